@@ -191,8 +191,8 @@ groups:
         expr: |
           (
             max by (cluster, infra_id, account, region, reason) (
-              last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|mass-disappearance|too-many-leaks|relaunching"}[5m])
-              or last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|mass-disappearance|too-many-leaks|relaunching"}[1h])
+              last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|too-many-leaks|relaunching"}[5m])
+              or last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|too-many-leaks|relaunching"}[1h])
               and on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_leaked_resources{verdict="unknown"}[5m])
             ) == 1
             and on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_leaked_resources{kind=~"instances|machines"}[5m]) > 0
@@ -248,17 +248,6 @@ groups:
             {{- range printf "max(karpenter_reaper_leaked_dollars_per_hour{cluster=%q, infra_id=%q, account=%q, region=%q}) >= 0.005"
             $labels.cluster $labels.infra_id $labels.account $labels.region | query }} All that it left costs ${{ printf "%.2f" .Value }} an hour at list prices.{{ end }}
           runbook: docs/runbooks.md#karpenterreaperclusteroptedout
-
-      - alert: KarpenterReaperMassDisappearance
-        expr: |
-          max by (cluster) (last_over_time(karpenter_reaper_vanished_clusters[5m])) > 0
-        for: 1m
-        labels:
-          severity: critical
-        annotations:
-          summary: Most HostedClusters vanished at once.
-          description: '{{ $value }} cluster(s) that vanished together are held. The management cluster may have lost data.'
-          runbook: docs/runbooks.md#karpenterreapermassdisappearance
 
       - alert: KarpenterReaperTooManyLeaks
         expr: |

@@ -18,7 +18,6 @@ tests:
       - { alertname: KarpenterReaperLeakDueInDryRun, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperClusterHeld, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperClusterOptedOut, eval_time: 2h, exp_alerts: [] }
-      - { alertname: KarpenterReaperMassDisappearance, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperTooManyLeaks, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperUnclaimedInstances, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperDeletionStuck, eval_time: 2h, exp_alerts: [] }

@@ -63,7 +63,6 @@ tests:
               description: 'd in 111111111111/us-east-1 is held: launched-after-deletion.'
               runbook: docs/runbooks.md#karpenterreaperclusterheld
       - { alertname: KarpenterReaperClusterOptedOut, eval_time: 90m, exp_alerts: [] }
-      - { alertname: KarpenterReaperMassDisappearance, eval_time: 90m, exp_alerts: [] }
 
   - name: a hold that ends
     interval: 1m
@@ -106,33 +105,6 @@ tests:
               description: 'b in 111111111111/us-east-1 is held: keep-tag.'
               runbook: docs/runbooks.md#karpenterreaperclusteroptedout
       - { alertname: KarpenterReaperClusterHeld, eval_time: 90m, exp_alerts: [] }
-      - { alertname: KarpenterReaperMassDisappearance, eval_time: 90m, exp_alerts: [] }
-
-  - name: a mass disappearance is one alert
-    interval: 1m
-    input_series:
-      - series: karpenter_reaper_leaked_resources{infra_id="a",account="111111111111",region="us-east-1",kind="instances",verdict="held"}
-        values: 2x90
-      - series: karpenter_reaper_cluster_held{infra_id="a",account="111111111111",region="us-east-1",reason="mass-disappearance",job="exporter"}
-        values: 1x90
-      - series: karpenter_reaper_vanished_clusters{job="exporter"}
-        values: 5x90
-      - series: karpenter_reaper_vanished_clusters{job="pushed"}
-        values: 5x90
-      - series: karpenter_reaper_vanished_clusters{cluster="calm"}
-        values: 0x90
-    alert_rule_test:
-      - { alertname: KarpenterReaperMassDisappearance, eval_time: 0m, exp_alerts: [] }
-      - alertname: KarpenterReaperMassDisappearance
-        eval_time: 1m
-        exp_alerts:
-          - exp_labels: { severity: critical }
-            exp_annotations:
-              summary: Most HostedClusters vanished at once.
-              description: 5 cluster(s) that vanished together are held. The management cluster may have lost data.
-              runbook: docs/runbooks.md#karpenterreapermassdisappearance
-      - { alertname: KarpenterReaperClusterHeld, eval_time: 90m, exp_alerts: [] }
-      - { alertname: KarpenterReaperClusterOptedOut, eval_time: 90m, exp_alerts: [] }
 
   - name: holds with no instance or machine
     interval: 1m

@@ -183,11 +183,6 @@ export const METRICS: Metric[] = [
         .map((cluster) => [{ ...placeOf(cluster), reason: cluster.reason ?? '' }, 1]),
   },
   {
-    name: 'vanished_clusters',
-    help: 'Clusters that vanished together and may still have instances that are held, less those that were paused or opted out.',
-    ...single(({ vanished = 0 }) => vanished),
-  },
-  {
     name: 'cluster_deleting_seconds',
     help: 'How long a HostedCluster had been deleting at the last pass or reaction, whatever its verdict.',
     labels: ['infra_id'],

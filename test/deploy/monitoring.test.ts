@@ -45,8 +45,7 @@ describe('monitoring an installation that reaps for one team', () => {
     this.timeout(900_000);
     await setUp();
     pushgateway = await startPushgateway();
-    // Six clusters are deleted below, which must not be a mass disappearance.
-    const settings = { gracePeriod: 0, enforce: 'team-a/*', massDisappearance: 7, pushgatewayUrl: pushgateway.url };
+    const settings = { gracePeriod: 0, enforce: 'team-a/*', pushgatewayUrl: pushgateway.url };
     await install({ ...BASE, dryRun: false, exporter: { enabled: true }, settings });
     await leakInEveryWay();
     exporter = await served();
@@ -182,17 +181,5 @@ describe('monitoring an installation that reaps for one team', () => {
         expr,
       );
     }
-  });
-
-  it('sees a mass disappearance', async () => {
-    const clusters = await Promise.all([...'abcdefg'].map((letter) => kube.hostedCluster(`${letter}-m4ss0`)));
-    for (const { infraID } of clusters) await aws.instance(infraID);
-    await runPass();
-    await Promise.all(clusters.map((cluster) => cluster.remove()));
-    await runPass();
-    const { expr } = ALERTS.find(({ alert }) => alert === 'KarpenterReaperMassDisappearance');
-    const { value } = await until('the alert is true', async () => (await prometheus.exporter.query(expr))[0]);
-    // Clusters of the earlier tests that went within 15 minutes of these count too.
-    assert.ok(Number(value[1]) >= 7, value[1]);
   });
 });

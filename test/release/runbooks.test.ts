@@ -140,17 +140,6 @@ const DRILLS = {
     assert.deepEqual(await aws.surviving(ids), [ids[1]]);
   },
 
-  async MassDisappearance(sre) {
-    const [prod, web] = [await seenCluster(), await seenCluster(WEB)];
-    for (const cluster of [prod, web]) await cluster.remove();
-    await reaper.reapNow('--mass-disappearance 2');
-    assert.match(await sre.diagnose(), /prod-x7k2p .*held mass-disappearance/);
-    await sre.mitigate(YES);
-    await reaper.reapNow('--mass-disappearance 2');
-    await assertGone(prod.ids);
-    await assertKept(web.ids);
-  },
-
   async TooManyLeaks(sre) {
     const [prod, web] = [await seenCluster(), await seenCluster(WEB)];
     for (const cluster of [prod, web]) await cluster.remove();
