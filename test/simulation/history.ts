@@ -105,7 +105,6 @@ export const histories = record({
     enforce: oneOf([], [], [], [], [], [], [], [], ['web-*'], [INFRA_IDS[1], 'clusters/blue'], [OTHER_ACCOUNT.account]),
     machines: fc.boolean(),
     maxTerminations: oneOf(500, 500, 2, 1),
-    massDisappearance: oneOf(3, 3, 2, 0),
     finalizer: fc.boolean(),
     liftProtection: oneOf(false, false, true),
     everyKind: fc.boolean(),

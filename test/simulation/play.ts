@@ -68,6 +68,8 @@ class Play {
   ) {
     this.settings = {
       ...DEFAULTS,
+      canary: 0,
+      leakLimit: 'off',
       ...given,
       resources: [...DEFAULTS.resources, ...(everyKind ? SERVICE_KINDS : []), ...(machines ? ['machines'] : [])],
       autoAdopt: autoAdopt ? OUR_TAG : undefined,

@@ -34,7 +34,6 @@ const STATES = {
     'launched-after-deletion',
     'karpenter-active',
     'relaunching',
-    'mass-disappearance',
     'keep-tag',
   ]),
   'every foreign claim': each('verdict: foreign, ', ['eks-cluster', 'other-management-cluster', 'ignored', 'disowned']),
@@ -60,7 +59,7 @@ const STATES = {
     'gate: closed',
     ...each('gate: opened, ', ['nothing to wait for', 'timeout', 'destroy command', 'turned off', 'not enforced']),
   ],
-  'leaks that must go once the faults stop': ['leaks owed once faults stop', 'deleted after an orderly burst'],
+  'leaks that must go once the faults stop': ['leaks owed once faults stop'],
   'a case for each common assumption': ASSUMPTIONS.filter(({ name }) => !RARE.includes(name)).map(
     ({ name }) => `excused: ${name}`,
   ),

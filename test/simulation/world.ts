@@ -51,8 +51,6 @@ export interface Life {
   capiDeleting?: boolean;
   /** The guest's NodePools are deleted, so its Karpenter launches no more. */
   toldToStop?: boolean;
-  /** It had no instance of any kind at some time after its deletion. */
-  wasEmpty?: boolean;
 }
 
 /** A cluster that runs without a live HostedCluster here. */
@@ -211,11 +209,6 @@ export class World {
 
   leftOf(infraID: string, scope?: Scope): Thing[] {
     return this.madeBy(infraID, scope).filter((thing) => this.exists(thing));
-  }
-
-  /** An instance that is shutting down can serve nobody again. */
-  hasNoWorker({ infraID, scope }: Life) {
-    return this.leftOf(infraID, scope).every((one) => !isMachine(one) || this.resource(one).state === 'shutting-down');
   }
 
   exists({ scope, id }: Thing) {

@@ -37,7 +37,6 @@ export class HyperShift {
     world.clock.after(STAGE_TAKES, () => {
       awake.delete(infraID);
       for (const life of world.lives(infraID).filter(({ deletedAt }) => deletedAt)) {
-        life.wasEmpty ||= world.hasNoWorker(life);
         const done = this.hostedCluster(life) ?? this.karpenterOperator(life) ?? this.controlPlane(life);
         if (done) this.acted(infraID, `(${life.name}) ${done}`);
       }

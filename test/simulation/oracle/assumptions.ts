@@ -65,7 +65,7 @@ export const ASSUMPTIONS = [
   },
   {
     name: 'no trace',
-    text: 'A cluster that runs on after its HostedCluster here was deleted shows at least one sign: a pause that a pass stored, a peer or EKS that has it, a control plane here, an API that answers, a launch after a pass found that nothing here runs it, a mass disappearance, or with --cloudtrail a Karpenter that polls.',
+    text: 'A cluster that runs on after its HostedCluster here was deleted shows at least one sign: a pause that a pass stored, a peer or EKS that has it, a control plane here, an API that answers, a launch after a pass found that nothing here runs it, or with --cloudtrail a Karpenter that polls.',
     explains: runs(({ isListenedFor }) => !isListenedFor),
   },
 ];

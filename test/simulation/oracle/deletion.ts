@@ -1,7 +1,6 @@
 /** Judges a deletion at the moment it is sent. */
 import { isMachine, placeOf, type Thing } from '../world.ts';
 import { ASSUMPTIONS, AWS_READ_KEEPS, OWNER_READ_KEEPS } from './assumptions.ts';
-import { wentEnMasse } from './departures.ts';
 import { secondRound, wasReapedWhileServed } from './fight.ts';
 import { rule, type Facts } from './rules.ts';
 import { hearing, isHarmless, traceOf } from './traces.ts';
@@ -101,8 +100,6 @@ export function judgeDeletion(witness: Witness, thing: Thing, how: 'plain' | 'fo
   const { basis, adoption } = allowed.findLast((ruling) => ruling.adoption) ?? allowed.at(-1);
   oracle.count(`proof: ${basis}`);
   const latest = world.latest(infraID);
-  const isLatest = allowed.every(({ version }) => version?.life === latest?.life);
-  if (basis === 'sighting' && isLatest && wentEnMasse(witness, latest.life)) return object('mass-disappearance');
   const isRunning = world.isRunning(infraID, thing.scope);
   const trace = isRunning && !world.isLive(infraID) && traceOf(witness, thing, adoption);
   if (trace) return object(`trace, ${trace.name}`, trace.text);

@@ -42,7 +42,7 @@ export function judgeFinalizers(witness: Witness, before, finalizers: string[]) 
   witness.store(infraID);
   if (world.changedAt.get(infraID) > witness.startTick) return;
   const proof = unheld(oracle, infraID, settings);
-  if (proof?.place !== placeOf(before) || proof.mayBeMass || !isOwedTo(oracle, infraID, settings)) return;
+  if (proof?.place !== placeOf(before) || !isOwedTo(oracle, infraID, settings)) return;
   const isWaiting = (thing) => isMachine(thing) && isOwedKind(thing.kind, proof, settings);
   const left = world.leftOf(infraID, before).filter(isWaiting);
   if (left.some((thing) => !isKept(world.resource(thing).tags))) object('gate-early');

@@ -1,6 +1,5 @@
 /** What the reaper may have learned from an answer, and what it must remember from then on. */
 import { GATE, INFRA_IDS, MINUTE, OUR_TAG, endpointOf, placeOf } from '../world.ts';
-import { crowdAround } from './departures.ts';
 import { Memory } from './oracle.ts';
 import type { Witness } from './witness.ts';
 
@@ -91,7 +90,6 @@ export function passedUndisturbed(witness: Witness) {
   const { oracle, world, told } = witness;
   const { startedAt, startTick } = witness;
   const stood = (moment) => moment?.tick <= startTick;
-  if (!witness.targets) oracle.wholePasses.push({ at: startedAt, tick: startTick, endedAt: world.clock.now() });
   for (const infraID of INFRA_IDS.filter((one) => witness.mayWrite(one))) {
     const memory = oracle.memories.get(infraID);
     const [version, ...others] = oracle.candidates(infraID);
@@ -108,7 +106,6 @@ export function passedUndisturbed(witness: Witness) {
     learned.foreign ||= told
       .get('peer')
       ?.answer.some((cluster) => cluster.infraID === infraID && placeOf(cluster) === place);
-    if (version) learned.crowd ??= crowdAround(witness, version.life);
 
     const unserved = world.unserved.get(infraID);
     if (stood(unserved) && !oracle.foundUnserved.has(unserved)) oracle.foundUnserved.set(unserved, world.clock.now());

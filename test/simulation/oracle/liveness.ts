@@ -1,7 +1,6 @@
 /** What the reaper owes: the leaks that it surely has proof of, and that nothing can be holding. */
 import { INFRA_IDS, isMachine, placeOf, type Thing } from '../world.ts';
 import { isEnforced } from './controls.ts';
-import { mayLookLikeMass, wentWithEmptied } from './departures.ts';
 import { mayLookLikeFight } from './fight.ts';
 import type { Oracle } from './oracle.ts';
 import { isEnabled, isGone, isKept, isMarked, isOptedOut, saidOf } from './rules.ts';
@@ -21,12 +20,10 @@ export function unheld(oracle: Oracle, infraID: string, settings) {
   // Its own Karpenter's polls hide any other's.
   if (settings.cloudtrail && planes.some(({ namespace }) => world.kube.karpenterPods.has(namespace))) return;
   if (planes.length > 0 && mayLookLikeFight(oracle, infraID)) return;
-  const mayBeMass = !isAdopted && mayLookLikeMass(oracle, latest.life, settings);
-  if (mayBeMass && !wentWithEmptied(oracle, latest.life, settings)) return;
   const versions = oracle.candidates(infraID);
   const said = versions.map((version) => saidOf(word, version, true));
   const place = isAdopted ? word.adoption.place : placeOf(latest.life.scope);
-  return said.some(isOptedOut) ? undefined : { place, said, versions, isAdopted, mayBeMass };
+  return said.some(isOptedOut) ? undefined : { place, said, versions, isAdopted };
 }
 
 /** Whether real passes surely act for the cluster. */

@@ -32,8 +32,6 @@ export interface Learned {
   teardownOver?: boolean;
   /** The latest that the adoption can have been made. */
   goneBy?: number;
-  /** The clusters that went with it, if a pass could see that they were a mass. */
-  crowd?: Life[];
   foreign?: boolean;
   /** The last pass at which its API answered although nothing here served it. */
   answeredAt?: number;
@@ -83,8 +81,6 @@ export class Oracle {
   /** How many instances reactions have terminated since the last pass for all clusters began. */
   sinceScheduled = 0;
   private readonly served = new Set<string>();
-  /** The passes over all clusters that nothing disturbed. */
-  readonly wholePasses: (Moment & { endedAt: number })[] = [];
   /** For each of the world's `unserved` spells, the end of the first undisturbed pass after the deletion. */
   readonly foundUnserved = new Map<Moment, number>();
   /** The instances that were there all through an undisturbed pass. */
@@ -114,10 +110,6 @@ export class Oracle {
 
   aimsAt(id: string) {
     if (!this.aimedAt.has(id)) this.aimedAt.set(id, this.world.clock.now());
-  }
-
-  wasAimedAt(infraID: string) {
-    return this.world.madeBy(infraID).some(({ id }) => this.aimedAt.has(id));
   }
 
   latestLife(infraID: string) {

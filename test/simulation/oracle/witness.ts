@@ -101,8 +101,6 @@ export class Witness {
   /** The process is told that the call failed, whether or not it arrived. */
   fails(name: string, { args }) {
     this.failedCalls.add(name);
-    // Without the last results, a pass does not know when the passes before it ran.
-    if (name === 'configMap' && this.isPass) this.oracle.wholePasses.length = 0;
     if (name === 'saveRecord') this.unwritten.add(args[0].spec.infraID);
   }
 
