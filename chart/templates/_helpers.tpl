@@ -3,20 +3,28 @@ Objects have fixed names, whatever the release is called. The ledger is cluster-
 release must not work beside the first: Helm refuses it, because the ClusterRole is taken.
 */}}
 
-{{/* Takes (list $ COMPONENT). */}}
+{{/*
+Selects pods. Takes (list $ COMPONENT).
+Select no other object by `instance`: on those, Argo CD rewrites that label to the Application's name.
+*/}}
 {{- define "reaper.selector" -}}
 app.kubernetes.io/name: karpenter-reaper
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
 app.kubernetes.io/component: {{ last . }}
 {{- end }}
 
+{{/* A version as a label's value or an image's tag. Neither takes the + of 1.0.0+site.1, and a label takes 63 characters. */}}
+{{- define "reaper.plainVersion" -}}
+{{- regexReplaceAll `[^\w.-]` . "_" | trunc 63 | trimAll "._-" }}
+{{- end }}
+
 {{/* Takes (list $ COMPONENT). */}}
 {{- define "reaper.labels" -}}
 {{- $ := first . -}}
 {{ include "reaper.selector" . }}
-app.kubernetes.io/version: {{ $.Chart.AppVersion | quote }}
+app.kubernetes.io/version: {{ include "reaper.plainVersion" $.Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ $.Release.Service }}
-helm.sh/chart: {{ printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_" }}
+helm.sh/chart: {{ include "reaper.plainVersion" (printf "%s-%s" $.Chart.Name $.Chart.Version) | quote }}
 {{- end }}
 
 {{/* Name, namespace and labels. Takes (list $ COMPONENT NAME), and optionally more labels. */}}
@@ -51,7 +59,7 @@ labels:
 {{- if .digest -}}
 {{ .repository }}@{{ .digest }}
 {{- else -}}
-{{ .repository }}:{{ include "reaper.text" (.tag | default $.Chart.AppVersion) }}
+{{ .repository }}:{{ include "reaper.text" (.tag | default (include "reaper.plainVersion" $.Chart.AppVersion)) }}
 {{- end }}
 {{- end }}
 {{- end }}

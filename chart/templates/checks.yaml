@@ -13,7 +13,10 @@
   {{- fail "Set only one of trustedCA.inject and trustedCA.configMap." -}}
 {{- end -}}
 {{- if and .Values.cronJob.timeZone (eq .Values.mode "deployment") -}}
-  {{- fail "cronJob.timeZone does nothing in deployment mode. Set TZ in extraEnv." -}}
+  {{- fail "cronJob.timeZone does nothing in deployment mode. Start the schedule with CRON_TZ=ZONE." -}}
+{{- end -}}
+{{- if and (eq .Values.mode "cronjob") (regexMatch "^(CRON_)?TZ=" .Values.schedule) -}}
+  {{- fail "Kubernetes takes no time zone in a CronJob's schedule. Set cronJob.timeZone instead." -}}
 {{- end -}}
 {{- if and (eq .Values.mode "cronjob") (gt (regexSplit " +" .Values.schedule -1 | len) 5) -}}
   {{- fail "A CronJob's schedule has five fields. Only deployment mode takes seconds." -}}

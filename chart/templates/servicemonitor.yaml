@@ -6,7 +6,7 @@ metadata:
 spec:
   selector:
     matchLabels:
-      {{- include "reaper.selector" (list . "metrics") | nindent 6 }}
+      {{- omit (include "reaper.selector" (list . "metrics") | fromYaml) "app.kubernetes.io/instance" | toYaml | nindent 6 }}
   endpoints:
     - port: http
       path: /metrics

@@ -61,6 +61,28 @@ describe("the chart's objects", () => {
     });
   }
 
+  it('have the Service scraped after Argo CD has labelled it with the name of the Application', async () => {
+    const rendered = await render({ serviceMonitor: { enabled: true } });
+    const labels = { ...rendered.find('Service').metadata.labels, 'app.kubernetes.io/instance': 'east-reaper' };
+    const { matchLabels } = rendered.find('ServiceMonitor').spec.selector;
+    assert.ok(selects(matchLabels, labels));
+    assert.ok(!selects(matchLabels, { ...labels, 'app.kubernetes.io/name': 'another' }));
+  });
+
+  for (const [version, tag] of [
+    ['0.2.0+site.1', /:0\.2\.0_site\.1$/],
+    [`0.2.0+${'a'.repeat(56)}.${'b'.repeat(20)}`, /:0\.2\.0_a+$/],
+  ]) {
+    it(`have valid labels and a valid image when packaged as ${version}`, async () => {
+      const folder = tempDir('package');
+      await offlineHelm(['package', CHART, '-d', folder, '--version', version, '--app-version', version]);
+      const { objects, passPod } = await render({}, [], join(folder, readdirSync(folder)[0]));
+      for (const value of objects.flatMap(({ metadata }) => Object.values(metadata.labels)))
+        assert.match(value, /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i);
+      assert.match(passPod.containers[0].image, tag);
+    });
+  }
+
   it('give AWS credentials and peers to the passes and doctor only', async () => {
     const { podSpecs } = await render({ aws: { existingSecret: 'aws-keys' }, peers: [{ secretName: 'west' }] });
     const trusted = podSpecs.filter((pod) => /aws-keys|west|AWS_/.test(JSON.stringify(pod)));

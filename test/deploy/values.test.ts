@@ -15,6 +15,10 @@ describe("the chart's values", () => {
     ['mode: Deployment', /mode/],
     ['schedule: 5m', /schedule/],
     ['schedule: 0 */5 * * * *', /five fields/],
+    ['schedule: CRON_TZ=Europe/Paris */5 * * * *', /Set cronJob.timeZone/],
+    ['schedule: TZ=UTC @hourly', /Set cronJob.timeZone/],
+    ['{ mode: deployment, schedule: CRON_TZ=UTC * * * * }', /schedule/],
+    ['image: { tag: 0.2.0+site.1 }', /tag/],
     ['image: { repository: "example.com/reaper:1" }', /repository/],
     ['image: { tag: 1.10 }', /tag/],
     ['aws: { roleARN: x }', /roleARN/],
@@ -78,6 +82,13 @@ describe("the chart's values", () => {
   it("take a CronJob's schedules in both modes", async () => {
     for (const schedule of ['0/5 * * * *', '@every 5m']) {
       assert.equal((await render({ schedule })).find('CronJob').spec.schedule, schedule);
+      const { passPod } = await render({ schedule, mode: 'deployment' });
+      assert.ok(passPod.containers[0].args.includes(`--schedule=${schedule}`));
+    }
+  });
+
+  it('take a time zone before any schedule in deployment mode', async () => {
+    for (const schedule of ['CRON_TZ=Europe/Paris 0 */5 * * * *', 'TZ=UTC @hourly']) {
       const { passPod } = await render({ schedule, mode: 'deployment' });
       assert.ok(passPod.containers[0].args.includes(`--schedule=${schedule}`));
     }
