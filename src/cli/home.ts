@@ -1,10 +1,9 @@
 /** Refuses a run from the wrong namespace before it has written anything, even its Lease. */
 import { KubeClient } from '../kube/client.ts';
-import { namespacesWithResults, someRecords } from '../kube/resources/home.ts';
+import { someRecords } from '../kube/resources/home.ts';
 import type { KubeApi } from '../kube/transport/api.ts';
-import { notHome, whyNotHome } from '../ledger/home.ts';
+import { whyNotHome } from '../ledger/home.ts';
 import { Failure, attempt } from '../model/failure.ts';
-import { RESULTS_CONFIG_MAP } from '../model/names.ts';
 import { SECOND } from '../model/values.ts';
 import { withDeadline } from '../net/deadline.ts';
 import type { Invocation } from './invocation.ts';
@@ -13,14 +12,9 @@ import type { Invocation } from './invocation.ts';
 const CHECK_WITHIN = 5 * SECOND;
 
 async function ask(api: KubeApi, namespace: string, signal: AbortSignal): Promise<Failure | undefined> {
-  const kube = new KubeClient(api, signal);
   const records = await someRecords(api, signal);
-  if (records.length === 0 || records.every(({ spec }) => spec.home === namespace)) return undefined;
-  if (records.some(({ spec }) => spec.home)) return whyNotHome(records, await kube.identity(), namespace);
-  // The records of earlier releases name no home, but their passes have left results in it.
-  if (await kube.configMap(namespace, RESULTS_CONFIG_MAP)) return undefined;
-  const [home] = await namespacesWithResults(api, signal);
-  return home === undefined ? undefined : notHome(home, namespace);
+  if (records.every(({ spec }) => (spec.home ?? namespace) === namespace)) return undefined;
+  return whyNotHome(records, await new KubeClient(api, signal).identity(), namespace);
 }
 
 /** What cannot be read here refuses nothing: whoever reads the ledger checks all of it again. */

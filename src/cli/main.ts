@@ -1,13 +1,8 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8';
 import { Failure } from '../model/failure.ts';
 import { flush, ignoreClosedPipes } from './console.ts';
 import { runProgram } from './program.ts';
 
-// A list of the fleet is nearly all garbage, and V8 would let the heap grow to four times what is in use.
-setFlagsFromString('--heap-growing-percent=20');
-// A small young generation saves about 25 MiB, for about a fifth more CPU.
-setFlagsFromString('--semi-space-growth-factor=1');
 ignoreClosedPipes();
 // Libraries warn of their own future through these, which is nothing that a user can act on.
 process.removeAllListeners('warning');

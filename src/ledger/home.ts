@@ -9,7 +9,7 @@ import { reaperCommand } from '../model/shell.ts';
 export const canHaveHome = ({ spec, damage }: ClusterRecord, identity: string): boolean =>
   spec.managementCluster === identity && !spec.archivedAt && damage === undefined;
 
-export const notHome = (home: string, namespace: string): Failure =>
+const notHome = (home: string, namespace: string): Failure =>
   usageError(
     `this management cluster's reaper and its settings are in the namespace ${home}, not in ${namespace}`,
     `Pass --namespace ${home}: it names the reaper's own namespace, not a HostedCluster's. To move the installation, stop the one in ${home} and run \`${reaperCommand('move', namespace)}\`.`,

@@ -1,9 +1,12 @@
-/** A file's text, whether it was saved as UTF-8 or UTF-16, with or without a byte-order mark. Throws on anything else. */
-export function decodeText(bytes: Uint8Array): string {
-  const [a, b] = bytes;
-  const isBig = (a === 0xfe && b === 0xff) || (a === 0 && b !== 0);
-  const isLittle = (a === 0xff && b === 0xfe) || (a !== 0 && b === 0);
-  return new TextDecoder(isBig ? 'utf-16be' : isLittle ? 'utf-16le' : 'utf-8', { fatal: true }).decode(bytes);
+/** By a file's first two bytes. The decoder drops the mark, and UTF-8's too. */
+const BYTE_ORDER_MARKS: Record<string, string> = { feff: 'utf-16be', fffe: 'utf-16le' };
+
+/** A file's text: UTF-8, unless a byte-order mark says UTF-16. Throws if the bytes are not that. */
+export function decodeText(bytes: Buffer): string {
+  const text = new TextDecoder(BYTE_ORDER_MARKS[bytes.toString('hex', 0, 2)] ?? 'utf-8', { fatal: true }).decode(bytes);
+  // YAML allows none, and would blame something else.
+  if (text.includes('\0')) throw new Error('it has NUL characters, as UTF-16 without a byte-order mark does');
+  return text;
 }
 
 const spelled = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -114,21 +114,6 @@ describe('production controls', () => {
     assert.equal(await kube.record(PROD), undefined);
   });
 
-  for (const isCacheCurrent of [true, false]) {
-    it(`when the archive makes a list time out, ${isCacheCurrent ? 'reaps from a current' : 'keeps all beside a lagging'} cache`, async () => {
-      const cluster = await deletedCluster(PROD, { nodes: 1 });
-      const isLedger = ({ verb, query }) => verb === 'list' && query.get('labelSelector')?.startsWith('!');
-      kube.proxy.hang((call) => isLedger(call) && !call.query.has('resourceVersion'));
-      // The API server then waits in vain for its cache to reach that version.
-      const askAhead = ({ query }) => query.set('resourceVersion', String(Number(query.get('resourceVersion')) + 1000));
-      if (!isCacheCurrent) kube.proxy.before((call) => isLedger(call) && call.query.has('resourceVersion'), askAhead);
-
-      await reaper.reapNow('--request-timeout 5s', { status: isCacheCurrent ? 0 : 1 });
-      assert.equal(aws.proxy.seen(TERMINATE).length, isCacheCurrent ? 1 : 0);
-      if (isCacheCurrent) await assertGone(cluster.ids);
-    });
-  }
-
   it('the counter agrees with the audit lines after kills at each step of a termination', async () => {
     const KILLS = [
       [aws.proxy, TERMINATE, 'after'],

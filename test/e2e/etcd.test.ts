@@ -18,17 +18,6 @@ describe('an etcd that sends no progress notifications', () => {
   const running = async (infraID) =>
     Object.assign(await kube.hostedCluster(infraID), { ids: await aws.instances(infraID, 1) });
 
-  it('has a large fleet listed again, since no watch can show that the copy is current', async () => {
-    const live = (_, n) => kube.hostedCluster(`c${n}-x7k2p`, { controlPlane: false });
-    await Promise.all(Array.from({ length: 10 }, live));
-    await aws.instances('stranger-x7k2p', 1);
-    // A scan reads the fleet again before it reports a leak.
-    aws.proxy.before({ action: 'DescribeInstances' }, () => kube.ensureNamespace('unrelated'), { times: 1 });
-    assert.equal((await reaper.scan()).verdict('stranger-x7k2p'), 'unclaimed');
-    const lists = kube.proxy.seen({ verb: 'list', resource: 'hostedclusters' });
-    assert.equal(lists.filter(({ query }) => !query.has('fieldSelector')).length, 2);
-  });
-
   it('is restored under serve, which still hears of a pause just before a deletion', async () => {
     const [paused, plain] = [await running('paused-x7k2p'), await running('plain-x7k2p')];
     await reaper.dryRun();

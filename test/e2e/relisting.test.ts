@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
-import { systemClock } from '../../src/cli/clock.ts';
+import { ClusterClock } from '../../src/cli/clock.ts';
 import { KubeApi } from '../../src/kube/transport/api.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { loadKubeconfig } from '../../src/kube/auth/kubeconfig.ts';
@@ -10,7 +10,10 @@ import { Failure } from '../../src/model/failure.ts';
 import { until } from '../support/e2e/wait.ts';
 import { kube, useWorld } from '../support/e2e/world.ts';
 
-const network = { clock: systemClock, requestTimeout: 30_000, proxyFor: () => '' };
+/** Every list of a large fleet takes 20 seconds by this clock, and none by the test's. */
+let skipped = 0;
+const listSlowly = () => kube.proxy.before(isFullList, () => (skipped += 20_000));
+const network = { clock: new ClusterClock(() => Date.now() + skipped), requestTimeout: 30_000, proxyFor: () => '' };
 const JSON_TYPE = { 'content-type': 'application/json' };
 
 const stops = [];
@@ -32,8 +35,8 @@ function read(api) {
 }
 
 /** The lists that cost the whole fleet. */
-const fullLists = () =>
-  kube.proxy.seen(({ verb, query }) => verb === 'list' && query.get('limit') !== '1' && !query.has('fieldSelector'));
+const isFullList = ({ verb, query }) => verb === 'list' && !query.has('fieldSelector');
+const fullLists = () => kube.proxy.seen(isFullList);
 
 async function assertFresh(api) {
   assert.deepEqual(await read(api), await read(connect({ direct: true })));
@@ -49,7 +52,8 @@ describe('reading a large fleet again', () => {
   let clusters;
   beforeEach(async () => {
     const create = (_, n) => kube.hostedCluster(`c${n}-x7k2p`, { apiServer: 'absent' });
-    clusters = await Promise.all(Array.from({ length: 22 }, create));
+    clusters = await Promise.all(Array.from({ length: 5 }, create));
+    listSlowly();
   });
 
   /** Each changes the fleet in another way. The third and fourth leave the number of objects as it was. */
@@ -108,6 +112,7 @@ describe('reading a large fleet again', () => {
     ];
     for (const [n, fault] of faults.entries()) {
       kube.proxy.reset();
+      listSlowly();
       kube.proxy.on({ verb: 'watch' }, fault);
       const api = connect();
       await read(api);

@@ -37,14 +37,6 @@ describe('a running cluster that looks dead', () => {
     await assertGone(ids);
   });
 
-  it("finds the home of an earlier release's records by its results", async () => {
-    const cluster = await deletedCluster();
-    await kube.patch('clusterrecords', { name: PROD }, { spec: { home: null } });
-    await reaper.run('reap --no-dry-run --grace-period 0 -n clusters', { status: 2 });
-    await assertKept(cluster.ids);
-    await assertReaped(cluster);
-  });
-
   it('is held while its control plane runs on under a new infraID', async () => {
     const cluster = await seenCluster();
     const plane = await kube.get('hostedcontrolplanes', cluster.planeWhere);

@@ -103,6 +103,39 @@ describe('the view of the fleet', () => {
     viewer.end();
   });
 
+  for (const isWatching of [true, false]) {
+    it(`lists a small fleet again and waits for no bookmark, ${isWatching ? 'under serve' : 'within one command'}`, async () => {
+      await start({ size: 4, notifyEvery: 5 }, { isWatching });
+      const [startedAt, lists] = [clock.now(), server.lists];
+      for (const name of ['c1', 'c2', 'c3']) {
+        server.delete(name);
+        server.revision++;
+        assert.ok(!(await viewer.names()).includes(name));
+      }
+      assert.deepEqual([server.lists - lists, clock.now() - startedAt], [3, 3 * 40 + (3 + 2 + 1) * 250]);
+      viewer.end();
+    });
+  }
+
+  it('lists a large fleet after a wait that took longer than a list, and tries the copy again 10 minutes later', async () => {
+    await start();
+    server.isLagging = true;
+    server.revision++;
+    clock.after(8000, () => server.endLag());
+    for (const [minutes, lists] of [
+      [0, 1],
+      [0, 2],
+      [9, 3],
+      [1, 3],
+      [0, 3],
+    ]) {
+      await clock.pass(minutes * 60_000);
+      await viewer.names();
+      assert.equal(server.lists, lists);
+    }
+    viewer.end();
+  });
+
   it('stops watching for a command that has not read for a minute', async () => {
     await start({}, { isWatching: false });
     for (const [seconds, lists] of [
@@ -164,11 +197,16 @@ describe('the view of the fleet, in random histories', () => {
       if (options.notifyEvery === 0) server.create('last');
       await clock.pass(120_000);
       await viewer.names();
-      const { lists } = server;
-      await viewer.names();
-      viewer.end();
       assert.equal(viewer.isHealthy, isWatching);
-      if (options.size === 14 && options.notifyEvery === 1) assert.equal(server.lists, lists, 'it listed for nothing');
+      if (options.size === 14 && options.notifyEvery === 1) {
+        // By then it has forgotten the waits that the faults made long.
+        await clock.pass(480_000);
+        await viewer.names();
+        const { lists } = server;
+        await viewer.names();
+        assert.equal(server.lists, lists, 'it listed for nothing');
+      }
+      viewer.end();
       for (const line of viewer.news) news.add(line.slice(line.indexOf(' ') + 1));
     });
     await fc.assert(property, { seed: 1, numRuns: Number(process.env.VIEW_HISTORIES ?? 500) });

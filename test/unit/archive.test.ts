@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { churn } from '../support/churn.ts';
 import { Scene, entry, failing, verdict } from '../support/scene.ts';
 
 const DAYS = 24 * 60;
@@ -48,14 +47,16 @@ describe('an archived record', () => {
     assert.deepEqual([terminated(), scene.isRunning(stranger)], [[id], true]);
   });
 
-  it('is not adopted automatically while it cannot be read', async () => {
-    const [stranger] = scene.launch('prod', 1, { tags: { team: 'a' } });
-    const report = await scene.reap({ autoAdopt: 'team', autoAdoptGrace: 0, intercept: failing('record') });
-    assert.deepEqual(
-      [report.complete, entry(report, 'prod') !== undefined, scene.isRunning(stranger)],
-      [false, true, true],
-    );
-  });
+  for (const kind of ['unavailable', 'denied']) {
+    it(`is not adopted automatically while reading it is ${kind}`, async () => {
+      const [stranger] = scene.launch('prod', 1, { tags: { team: 'a' } });
+      const report = await scene.reap({ autoAdopt: 'team', autoAdoptGrace: 0, intercept: failing('record', kind) });
+      assert.deepEqual(
+        [report.complete, entry(report, 'prod') !== undefined, scene.isRunning(stranger)],
+        [false, true, true],
+      );
+    });
+  }
 });
 
 describe('a record that has long been clean', () => {
@@ -74,12 +75,4 @@ describe('a record that has long been clean', () => {
     assert.equal(verdict(await scene.reap({ reactTo: ['old'] }), 'old'), 'held: launched-after-deletion');
     assert.deepEqual([scene.isRunning(late), scene.record('old').status.deletions[0].ids], [true, [first]]);
   });
-});
-
-describe('a record where clusters come and go all day', () => {
-  it('is written less than 12 times in its life on average, and never more than 14', async () => {
-    const counts = [...(await churn({ clusters: 30 })).writes.values()].map(({ length }) => length);
-    assert.equal(counts.length, 30);
-    assert.ok(counts.reduce((a, b) => a + b) < 12 * 30 && Math.max(...counts) <= 14, counts.join(' '));
-  }).timeout(60_000);
 });

@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { parse as parseCron } from 'node-cron';
-import picomatch from 'picomatch';
 import { salvagePasses } from '../../src/cli/salvage.ts';
 import { parseSchedule } from '../../src/cli/serve/schedule.ts';
 import { parseSettings } from '../../src/cli/settings/file.ts';
-import { globMistake } from '../../src/cli/settings/glob.ts';
 import { resolveSettings } from '../../src/cli/settings/resolve.ts';
 import { KEYS } from '../../src/cli/settings/schema.ts';
 import { parseDuration, splitList } from '../../src/model/values.ts';
@@ -55,14 +53,6 @@ describe('a duration', () => {
     holds(madeOf([...'0019.smhd -+e'], 6), (text) => {
       const ms = parseDuration(text) ?? 0;
       assert.ok(Number.isSafeInteger(ms) && ms >= 0);
-    });
-  });
-});
-
-describe('a glob', () => {
-  it('that is accepted can be matched', () => {
-    holds(madeOf([...'ab-*?/!,[]{}.', '{a,b}', '[ab]'], 8).filter(Boolean), (glob) => {
-      if (!globMistake(glob)) assert.equal(typeof picomatch.isMatch('a-b', glob), 'boolean');
     });
   });
 });

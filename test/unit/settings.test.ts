@@ -39,7 +39,6 @@ describe('the settings file', () => {
     'with CR': CLEAN.replaceAll('\n', '\r'),
     'as UTF-16LE': utf16(`\uFEFF${CLEAN}`),
     'as UTF-16BE': utf16(`\uFEFF${CLEAN}`).swap16(),
-    'as UTF-16 without a BOM': utf16(CLEAN),
     'with tabs after the colons': CLEAN.replaceAll(': ', ':\t'),
     'with no-break spaces': CLEAN.replaceAll(': ', ':\u00A0'),
     'with quoted booleans and numbers': CLEAN.replace('false', '" No "').replace('20', "'20'"),
@@ -79,6 +78,7 @@ describe('the settings file', () => {
   ];
   const REFUSED = [
     ['gracePeriod: 30', /gracePeriod in .* no unit. Write 30s, 30m/],
+    [utf16(CLEAN), /Save it as UTF-8/],
     ['gracePeriod: -5m', /gracePeriod .* such as 90s/],
     ['retention: 3M', /retention .* no unit for months/],
     ['gracePeriod: [1h, 2h]', /gracePeriod .* not a list/],

@@ -122,7 +122,10 @@ export function readSettingsFile(file: string, only?: string[]): Layer {
   try {
     text = decodeText(bytes);
   } catch {
-    throw usageError(`the settings file ${file} is neither UTF-8 nor UTF-16`, 'Save it as UTF-8.');
+    throw usageError(
+      `the settings file ${file} is neither UTF-8 nor UTF-16 with a byte-order mark`,
+      'Save it as UTF-8.',
+    );
   }
 
   const layer = parseSettings(text, file, only);

@@ -1,6 +1,6 @@
 /** The ways to ask an API server about all objects of one kind. */
 import { createInterface } from 'node:readline';
-import { Failure, isFailure } from '../../model/failure.ts';
+import { Failure } from '../../model/failure.ts';
 import { SECOND } from '../../model/values.ts';
 import type { KubeApi, ObjectMeta, Request } from '../transport/api.ts';
 
@@ -56,25 +56,9 @@ export class Collection<T, Raw extends Stored = never> {
     private readonly slim: (raw: Raw) => T,
   ) {}
 
-  /**
-   * A consistent list: etcd's present state, whatever the API server's cache has.
-   *
-   * To fill a page by a label, an older API server may have to decode every object of the kind, and a large archive makes
-   * that time out. It is then asked for what a newer one does by itself: to answer from its cache, once that has reached
-   * etcd's present version. It takes only a list without pages from there.
-   */
+  /** A consistent list: etcd's present state, whatever the API server's cache has. */
   async list(signal: AbortSignal): Promise<Listing<T>> {
-    try {
-      return await this.listWith({ limit: String(OBJECTS_A_PAGE) }, signal);
-    } catch (error) {
-      if (!isFailure(error, 'timeout') || !this.request.query?.['labelSelector']) throw error;
-      const resourceVersion = String(await this.presentVersion(signal));
-      return this.listWith({ limit: '0', resourceVersion, resourceVersionMatch: 'NotOlderThan' }, signal);
-    }
-  }
-
-  private async listWith(options: Record<string, string>, signal: AbortSignal): Promise<Listing<T>> {
-    const query = { ...this.request.query, ...options };
+    const query = { ...this.request.query, limit: String(OBJECTS_A_PAGE) };
     const entryOf = (raw: Raw): [string, Entry<T>] => [
       raw.metadata.uid,
       { version: Number(raw.metadata.resourceVersion), item: this.slim(raw) },

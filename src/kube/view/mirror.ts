@@ -1,5 +1,6 @@
 /**
- * All objects of one kind, read again and again for the cost of what changed. A copy counts only if
+ * All objects of one kind, read again and again. Each reading is a list, unless the last list took longer than waiting
+ * for a watched copy would. A copy counts only if
  *
  * 1. it came from a consistent list,
  * 2. its watch has not broken since, for etcd may have been restored meanwhile and may use each version again, and
@@ -8,13 +9,15 @@
  * Otherwise the objects are listed again. A watch that does not deliver what such a list shows is broken.
  */
 import { Failure, attempt } from '../../model/failure.ts';
-import { MINUTE } from '../../model/values.ts';
+import { MINUTE, SECOND } from '../../model/values.ts';
 import { withDeadline } from '../../net/deadline.ts';
 import { hasSameObjects, type Collection, type Listing } from './collection.ts';
 import { WatchedCopy, notDelivering } from './copy.ts';
 
-/** Fewer objects are listed sooner than a bookmark comes. */
-const FEWEST_OBJECTS = 10;
+/** On a current etcd, the bookmark that shows a copy to be up to date comes after 1 to 2 seconds. */
+const USUAL_WAIT = 1.5 * SECOND;
+/** A longer wait may have been chance, so the copy is tried again after this long. */
+const REMEMBER_WAIT_FOR = 10 * MINUTE;
 const LONGEST_LIST = 5 * MINUTE;
 /** A copy that nobody keeps is given up when it has not been read for this long. */
 const LONGEST_IDLE = MINUTE;
@@ -32,13 +35,13 @@ export class Mirror<T> {
   private copy: WatchedCopy<T> | undefined;
   private firstList: Promise<unknown> | undefined;
   private keeper: { signal: AbortSignal; follower?: Follower<T> } | undefined;
+  private lastListTook = 0;
+  private lastWait = { took: 0, endedAt: 0 };
   private cancelIdle = (): void => undefined;
 
   constructor(
     private readonly collection: Collection<T>,
     private readonly nameOf: (item: T) => string,
-    /** Most processes read this kind only once, so no watch starts before a second reading, unless it is kept. */
-    private isReadOnce = false,
   ) {}
 
   /** The same objects as a consistent list, in the order of their names. Readings share them: change none. */
@@ -63,23 +66,47 @@ export class Mirror<T> {
     return this.copy?.failure ? undefined : this.copy;
   }
 
+  /** This machine's time, which does not jump when the API server's is learnt. */
+  private get now(): number {
+    const { clock } = this.collection.api.network;
+    return clock.now() + clock.skew();
+  }
+
+  private get isListingQuicker(): boolean {
+    const { took, endedAt } = this.lastWait;
+    const recentWait = this.now - endedAt < REMEMBER_WAIT_FOR ? took : 0;
+    return this.lastListTook <= Math.max(USUAL_WAIT, recentWait);
+  }
+
   private async current(signal: AbortSignal): Promise<Listing<T>> {
     const copy = this.watched;
-    if (copy && copy.listing.entries.size >= FEWEST_OBJECTS) {
-      const before = copy.listing.version;
-      const now = await this.collection.presentVersion(signal);
-      if (now < before) copy.end(RESTORED);
-      if (await copy.reaches(({ version }) => version >= now, signal)) return copy.listing;
-    }
+    if (copy && !this.isListingQuicker && (await this.catchesUp(copy, signal))) return copy.listing;
     const listing = this.list(signal);
     if (!this.copy) this.firstList ??= listing.catch(() => undefined).finally(() => (this.firstList = undefined));
     return listing;
   }
 
+  /** Whether the copy soon reaches etcd's present version. */
+  private async catchesUp(copy: WatchedCopy<T>, signal: AbortSignal): Promise<boolean> {
+    const startedAt = this.now;
+    const before = copy.listing.version;
+    const now = await this.collection.presentVersion(signal);
+    if (now < before) copy.end(RESTORED);
+    const isCurrent = await copy.reaches(({ version }) => version >= now, signal);
+    this.lastWait = { took: this.now - startedAt, endedAt: this.now };
+    return isCurrent;
+  }
+
   private async list(signal: AbortSignal): Promise<Listing<T>> {
+    const startedAt = this.now;
     const before = this.watched?.listing.version ?? 0;
     const listing = await this.collection.list(signal);
+    this.lastListTook = this.now - startedAt;
     if (listing.version < before) this.copy?.end(RESTORED);
+    if (this.isListingQuicker && !this.keeper?.follower) {
+      this.copy?.end(UNUSED);
+      return listing;
+    }
 
     const copy = this.watched;
     if (!copy) this.watchFrom(listing);
@@ -94,9 +121,7 @@ export class Mirror<T> {
 
   private watchFrom(listing: Listing<T>): void {
     const { follower, signal } = this.keeper ?? {};
-    const isUnwanted = (this.isReadOnce && !this.keeper) || (!follower && listing.entries.size < FEWEST_OBJECTS);
-    this.isReadOnce = false;
-    if (signal?.aborted || isUnwanted) return;
+    if (signal?.aborted) return;
     const own = { ...listing, entries: new Map(listing.entries) };
     this.copy = new WatchedCopy(this.collection, own, follower?.resumeFrom(own) ?? own.version);
     follower?.follow(this.copy);

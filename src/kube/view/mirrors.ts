@@ -29,7 +29,7 @@ export function mirrorsOf(api: KubeApi): Mirrors {
   const mirrors = known.get(api) ?? {
     clusters: new Mirror(new Collection(api, LIST_HOSTED_CLUSTERS, slimHostedCluster), fullName),
     planes: new Mirror(new Collection(api, LIST_CONTROL_PLANES, slimControlPlane), fullName),
-    records: new Mirror(new Collection(api, LIST_UNARCHIVED, slimUnlessArchived), nameOfRecord, true),
+    records: new Mirror(new Collection(api, LIST_UNARCHIVED, slimUnlessArchived), nameOfRecord),
     unlabelled: [],
   };
   known.set(api, mirrors);

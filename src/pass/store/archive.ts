@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { fullName } from '../../model/cluster.ts';
 import { unique } from '../../model/collections.ts';
-import { Failure, attempt, isFailure } from '../../model/failure.ts';
+import { Failure, attempt } from '../../model/failure.ts';
 import type { Kube } from '../../model/ports.ts';
 import type { ClusterRecord } from '../../model/record.ts';
 import type { Fleet, Records } from '../../model/snapshot.ts';
@@ -14,14 +14,10 @@ import { allRecords } from '../read/all-records.ts';
 /** What a pass spends on each chore at most. The next pass carries on. */
 const CHORE_TIME = 30 * SECOND;
 
-/** The records of these infraIDs, archived or not. Someone who may only list records gets none. */
+/** The records of these infraIDs, archived or not. */
 export async function lookUpRecords({ kube }: Pass, infraIDs: string[]): Promise<ClusterRecord[]> {
-  const lookUp = (infraID: string): Promise<ClusterRecord | undefined> =>
-    kube.record(infraID).catch((error: unknown) => {
-      if (!isFailure(error, 'denied')) throw error;
-      return undefined;
-    });
-  return (await pMap(infraIDs, lookUp, SIDE_BY_SIDE)).filter((record) => record !== undefined);
+  const found = await pMap(infraIDs, (infraID) => kube.record(infraID), SIDE_BY_SIDE);
+  return found.filter((record) => record !== undefined);
 }
 
 /** Goes through the whole archive, which is slow. */

@@ -12,6 +12,8 @@ import { KubeApi } from '../../../src/kube/transport/api.ts';
 import { Failure } from '../../../src/model/failure.ts';
 
 const LATENCY = 20;
+/** Each object stands for dozens, so that a list of 2 is quicker than a bookmark and a list of 12 is slower. */
+const LISTING_AN_OBJECT = 250;
 
 export class FakeApiServer extends KubeApi {
   revision = 100;
@@ -105,7 +107,7 @@ export class FakeApiServer extends KubeApi {
       metadata: { resourceVersion: String(this.revision) },
       items: isWhole ? [...this.objects.values()] : [],
     };
-    await this.clock.sleep(LATENCY, signal);
+    await this.clock.sleep(LATENCY + page.items.length * LISTING_AN_OBJECT, signal);
     return page as never;
   }
 

@@ -6,6 +6,7 @@ export class VirtualClock {
   #timers = new Set<{ at: number; task: () => void }>();
 
   now = () => this.#time;
+  skew = () => 0;
 
   after(ms, task) {
     const timer = { at: this.#time + ms, task };
