@@ -7,6 +7,7 @@
     {{- $names = append $names .alert }}
     {{- /* The rules aggregate the namespace away, and an AlertmanagerConfig routes only alerts of its own namespace. */}}
     {{- $_ := merge .labels $options.alertLabels (dict "namespace" $.Release.Namespace) }}
+    {{- $_ := set .annotations "description" (replace "-n karpenter-reaper" (printf "-n %s" $.Release.Namespace) .annotations.description) }}
     {{- if $options.runbookUrl }}
       {{- $_ := set .annotations "runbook_url" (printf "%s#%s" $options.runbookUrl (lower .alert)) }}
     {{- end }}

@@ -12,7 +12,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: Prometheus has no metrics from the reaper.
-              description: No other karpenter-reaper alert can fire until they are back.
+              description: 'No other karpenter-reaper alert can fire until they are back, while passes may go on deleting. To see whether its pods run, run `kubectl get pods -n karpenter-reaper`.'
               runbook: docs/runbooks.md#karpenterreapermetricsabsent
       - { alertname: KarpenterReaperLeakOutlivesGrace, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperLeakDueInDryRun, eval_time: 2h, exp_alerts: [] }
@@ -25,7 +25,7 @@ tests:
       - { alertname: KarpenterReaperScopeUnreadable, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperNoRecentSuccess, eval_time: 2h, exp_alerts: [] }
       - { alertname: KarpenterReaperNeverSucceeded, eval_time: 2h, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 120m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 120m, exp_alerts: [] }
       - { alertname: KarpenterReaperInstancesTerminated, eval_time: 120m, exp_alerts: [] }
       - { alertname: KarpenterReaperMachinesLeaked, eval_time: 120m, exp_alerts: [] }
       - { alertname: KarpenterReaperRelaunching, eval_time: 120m, exp_alerts: [] }

@@ -28,7 +28,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: More clusters have leaked within a day than the leak limit allows.
-              description: 2 cluster(s) are held as too-many-leaks. Their HostedClusters may have been removed by mistake.
+              description: '2 cluster(s) lost their HostedClusters within a day, and left instances: a, b, emptied. That may be a bad sync, so the reaper holds what still runs. Run `karpenter-reaper scan --verdict held`, and find out who deleted them.'
               runbook: docs/runbooks.md#karpenterreapertoomanyleaks
       - alertname: KarpenterReaperTooManyLeaks
         eval_time: 90m
@@ -36,7 +36,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: More clusters have leaked within a day than the leak limit allows.
-              description: 2 cluster(s) are held as too-many-leaks. Their HostedClusters may have been removed by mistake.
+              description: '2 cluster(s) lost their HostedClusters within a day, and left instances: a, b, emptied. That may be a bad sync, so the reaper holds what still runs. Run `karpenter-reaper scan --verdict held`, and find out who deleted them.'
               runbook: docs/runbooks.md#karpenterreapertoomanyleaks
       - { alertname: KarpenterReaperClusterHeld, eval_time: 65m, exp_alerts: [] }
 
@@ -52,15 +52,15 @@ tests:
       - series: karpenter_reaper_dry_run
         values: 0x120
     alert_rule_test:
-      - alertname: KarpenterReaperTerminationSoon
+      - alertname: KarpenterReaperLeakFound
         eval_time: 25m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:40:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 40m, exp_alerts: [] }
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:40:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
+      - { alertname: KarpenterReaperLeakFound, eval_time: 40m, exp_alerts: [] }
       - { alertname: KarpenterReaperLeakOutlivesGrace, eval_time: 69m, exp_alerts: [] }
       - alertname: KarpenterReaperLeakOutlivesGrace
         eval_time: 70m
@@ -68,5 +68,5 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's resources are still there long after its grace period.
-              description: 'a still has 6 resource(s) in 111111111111/us-east-1.'
+              description: 'a still has 6 resource(s) in 111111111111/us-east-1 that should have been deleted. To see what is in the way, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperleakoutlivesgrace

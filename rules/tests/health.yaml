@@ -10,6 +10,12 @@ tests:
         values: 0+1x90
       - series: karpenter_reaper_delete_failures_total{kind="launch-templates"}
         values: 0x90
+      - series: karpenter_reaper_leaked_resources{infra_id="a",kind="instances",verdict="due"}
+        values: 1x90
+      - series: karpenter_reaper_leaked_resources{infra_id="b",kind="instances",verdict="due"}
+        values: 1x90
+      - series: karpenter_reaper_leaked_resources{infra_id="c",kind="instances",verdict="waiting"}
+        values: 1x90
     alert_rule_test:
       - { alertname: KarpenterReaperDeletionsFailing, eval_time: 45m, exp_alerts: [] }
       - alertname: KarpenterReaperDeletionsFailing
@@ -18,7 +24,7 @@ tests:
           - exp_labels: { severity: warning, kind: instances }
             exp_annotations:
               summary: Deletions keep failing.
-              description: AWS keeps refusing to delete instances.
+              description: 'AWS keeps refusing to delete instances of a, b. For its errors, run `kubectl get events -n default --field-selector reason=Refused`.'
               runbook: docs/runbooks.md#karpenterreaperdeletionsfailing
 
   - name: deletions that fail in a pass every 15 minutes
@@ -33,7 +39,7 @@ tests:
           - exp_labels: { severity: warning, kind: instances }
             exp_annotations:
               summary: Deletions keep failing.
-              description: AWS keeps refusing to delete instances.
+              description: 'AWS keeps refusing to delete instances. For its errors, run `kubectl get events -n default --field-selector reason=Refused`.'
               runbook: docs/runbooks.md#karpenterreaperdeletionsfailing
 
   - name: one bad pass
@@ -72,7 +78,7 @@ tests:
           - exp_labels: { severity: warning, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: An AWS account or region cannot be read.
-              description: Most passes cannot read all of 111111111111/us-east-1, so leaks there may be missed.
+              description: 'Most passes cannot read all of 111111111111/us-east-1, so leaks there may be missed. For the errors, run `kubectl logs -n karpenter-reaper -l app.kubernetes.io/component=pass --tail=50`.'
               runbook: docs/runbooks.md#karpenterreaperscopeunreadable
 
   - name: passes that stop, while the exporter or Pushgateway goes on serving
@@ -92,7 +98,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: No pass has succeeded for over 30 minutes.
-              description: The last pass that succeeded was 36m 0s ago.
+              description: 'The last pass that succeeded was 36m 0s ago, so leaks may go unseen. To see whether passes run, run `kubectl get cronjobs,deployments,pods -n karpenter-reaper`.'
               runbook: docs/runbooks.md#karpenterreapernorecentsuccess
       - { alertname: KarpenterReaperNeverSucceeded, eval_time: 90m, exp_alerts: [] }
       - { alertname: KarpenterReaperMetricsAbsent, eval_time: 90m, exp_alerts: [] }
@@ -125,7 +131,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: No pass has ever succeeded.
-              description: The reaper is installed, but no pass has yet read all that it needs.
+              description: 'The reaper is installed, but no pass has yet read all that it needs. For the errors, run `kubectl logs -n karpenter-reaper -l app.kubernetes.io/component=pass --tail=50`.'
               runbook: docs/runbooks.md#karpenterreaperneversucceeded
       - { alertname: KarpenterReaperNoRecentSuccess, eval_time: 90m, exp_alerts: [] }
       - { alertname: KarpenterReaperMetricsAbsent, eval_time: 90m, exp_alerts: [] }
@@ -152,7 +158,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: Prometheus has no metrics from the reaper.
-              description: No other karpenter-reaper alert can fire until they are back.
+              description: 'No other karpenter-reaper alert can fire until they are back, while passes may go on deleting. To see whether its pods run, run `kubectl get pods -n karpenter-reaper`.'
               runbook: docs/runbooks.md#karpenterreapermetricsabsent
 
   - name: a brake that is forgotten, then released
@@ -170,7 +176,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: The reaper has been suspended for over 4 hours.
-              description: 'Nothing has been deleted for 4h 6m 0s. `karpenter-reaper resume` ends that.'
+              description: 'Nothing has been deleted for 4h 6m 0s. To see who suspended it, and what resuming would delete, run `karpenter-reaper scan --verdict due`.'
               runbook: docs/runbooks.md#karpenterreapersuspendedtoolong
       - { alertname: KarpenterReaperSuspendedTooLong, eval_time: 301m, exp_alerts: [] }
 

@@ -23,14 +23,14 @@ tests:
       - series: karpenter_reaper_cluster_held{infra_id="a",account="111111111111",region="us-east-1",reason="paused",job="pushed"}
         values: 1x90
     alert_rule_test:
-      - { alertname: KarpenterReaperClusterHeld, eval_time: 59m, exp_alerts: [] }
+      - { alertname: KarpenterReaperClusterHeld, eval_time: 14m, exp_alerts: [] }
       - alertname: KarpenterReaperClusterHeld
-        eval_time: 60m
+        eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1, reason: paused }
             exp_annotations:
-              summary: A deleted cluster shows a sign of life, so it is not reaped.
-              description: 'a in 111111111111/us-east-1 is held: paused.'
+              summary: A deleted cluster may still be in use, so it is not reaped.
+              description: 'a in 111111111111/us-east-1 is held as paused, so nothing of it is deleted. To see why, and how to end that, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperclusterheld
           - exp_labels:
               {
@@ -41,14 +41,14 @@ tests:
                 reason: control-plane-alive,
               }
             exp_annotations:
-              summary: A deleted cluster shows a sign of life, so it is not reaped.
-              description: 'b in 111111111111/us-east-1 is held: control-plane-alive.'
+              summary: A deleted cluster may still be in use, so it is not reaped.
+              description: 'b in 111111111111/us-east-1 is held as control-plane-alive, so nothing of it is deleted. To see why, and how to end that, run `karpenter-reaper explain b`.'
               runbook: docs/runbooks.md#karpenterreaperclusterheld
           - exp_labels:
               { severity: warning, infra_id: c, account: '111111111111', region: us-east-1, reason: api-answers }
             exp_annotations:
-              summary: A deleted cluster shows a sign of life, so it is not reaped.
-              description: 'c in 111111111111/us-east-1 is held: api-answers.'
+              summary: A deleted cluster may still be in use, so it is not reaped.
+              description: 'c in 111111111111/us-east-1 is held as api-answers, so nothing of it is deleted. To see why, and how to end that, run `karpenter-reaper explain c`.'
               runbook: docs/runbooks.md#karpenterreaperclusterheld
           - exp_labels:
               {
@@ -59,8 +59,8 @@ tests:
                 reason: launched-after-deletion,
               }
             exp_annotations:
-              summary: A deleted cluster shows a sign of life, so it is not reaped.
-              description: 'd in 111111111111/us-east-1 is held: launched-after-deletion.'
+              summary: A deleted cluster may still be in use, so it is not reaped.
+              description: 'd in 111111111111/us-east-1 is held as launched-after-deletion, so nothing of it is deleted. To see why, and how to end that, run `karpenter-reaper explain d`.'
               runbook: docs/runbooks.md#karpenterreaperclusterheld
       - { alertname: KarpenterReaperClusterOptedOut, eval_time: 90m, exp_alerts: [] }
 
@@ -97,12 +97,12 @@ tests:
           - exp_labels: { severity: info, infra_id: a, account: '111111111111', region: us-east-1, reason: opted-out }
             exp_annotations:
               summary: A deleted cluster's resources are kept by an annotation or a tag.
-              description: 'a in 111111111111/us-east-1 is held: opted-out.'
+              description: 'a in 111111111111/us-east-1 is held as opted-out, so nothing of it is deleted. If nobody meant that, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperclusteroptedout
           - exp_labels: { severity: info, infra_id: b, account: '111111111111', region: us-east-1, reason: keep-tag }
             exp_annotations:
               summary: A deleted cluster's resources are kept by an annotation or a tag.
-              description: 'b in 111111111111/us-east-1 is held: keep-tag.'
+              description: 'b in 111111111111/us-east-1 is held as keep-tag, so nothing of it is deleted. If nobody meant that, run `karpenter-reaper explain b`.'
               runbook: docs/runbooks.md#karpenterreaperclusteroptedout
       - { alertname: KarpenterReaperClusterHeld, eval_time: 90m, exp_alerts: [] }
 
@@ -146,16 +146,16 @@ tests:
               { severity: warning, infra_id: a, account: '111111111111', region: us-east-1, reason: relaunching }
             exp_annotations:
               summary: A deleted cluster's Karpenter replaces the instances that are terminated.
-              description: 'a in 111111111111/us-east-1 is held until its control plane is gone.'
+              description: 'a in 111111111111/us-east-1 is held until its control plane is gone. To see what its teardown waits for, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperrelaunching
       - alertname: KarpenterReaperClusterHeld
-        eval_time: 60m
+        eval_time: 15m
         exp_alerts:
           - exp_labels:
               { severity: warning, infra_id: b, account: '111111111111', region: us-east-1, reason: karpenter-active }
             exp_annotations:
-              summary: A deleted cluster shows a sign of life, so it is not reaped.
-              description: 'b in 111111111111/us-east-1 is held: karpenter-active.'
+              summary: A deleted cluster may still be in use, so it is not reaped.
+              description: 'b in 111111111111/us-east-1 is held as karpenter-active, so nothing of it is deleted. To see why, and how to end that, run `karpenter-reaper explain b`.'
               runbook: docs/runbooks.md#karpenterreaperclusterheld
       - { alertname: KarpenterReaperRelaunching, eval_time: 77m, exp_alerts: [] }
 
@@ -167,14 +167,14 @@ tests:
       - series: karpenter_reaper_held_machines{infra_id="b",account="111111111111",region="us-east-1",reason="keep-tag"}
         values: 3x90
     alert_rule_test:
-      - { alertname: KarpenterReaperClusterHeld, eval_time: 59m, exp_alerts: [] }
+      - { alertname: KarpenterReaperClusterHeld, eval_time: 14m, exp_alerts: [] }
       - alertname: KarpenterReaperClusterHeld
-        eval_time: 60m
+        eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1, reason: paused }
             exp_annotations:
-              summary: A deleted cluster shows a sign of life, so it is not reaped.
-              description: 'a in 111111111111/us-east-1 is held: paused.'
+              summary: A deleted cluster may still be in use, so it is not reaped.
+              description: 'a in 111111111111/us-east-1 is held as paused, so nothing of it is deleted. To see why, and how to end that, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperclusterheld
       - alertname: KarpenterReaperClusterOptedOut
         eval_time: 60m
@@ -182,5 +182,5 @@ tests:
           - exp_labels: { severity: info, infra_id: b, account: '111111111111', region: us-east-1, reason: keep-tag }
             exp_annotations:
               summary: A deleted cluster's resources are kept by an annotation or a tag.
-              description: 'b in 111111111111/us-east-1 is held: keep-tag.'
+              description: 'b in 111111111111/us-east-1 is held as keep-tag, so nothing of it is deleted. If nobody meant that, run `karpenter-reaper explain b`.'
               runbook: docs/runbooks.md#karpenterreaperclusteroptedout

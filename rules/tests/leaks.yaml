@@ -22,7 +22,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's resources are still there long after its grace period.
-              description: a still has 4 resource(s) in 111111111111/us-east-1.
+              description: 'a still has 4 resource(s) in 111111111111/us-east-1 that should have been deleted. To see what is in the way, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperleakoutlivesgrace
       - { alertname: KarpenterReaperLeakDueInDryRun, eval_time: 30m, exp_alerts: [] }
 
@@ -45,7 +45,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A leak is due, but this is a dry run.
-              description: a has 3 resource(s) in 111111111111/us-east-1 that a real run would delete.
+              description: 'a has 3 resource(s) in 111111111111/us-east-1 that a real run would delete. For the evidence, and the command that reaps it, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperleakdueindryrun
       - { alertname: KarpenterReaperLeakOutlivesGrace, eval_time: 60m, exp_alerts: [] }
 
@@ -67,7 +67,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's resources are still there long after its grace period.
-              description: a still has 3 resource(s) in 111111111111/us-east-1.
+              description: 'a still has 3 resource(s) in 111111111111/us-east-1 that should have been deleted. To see what is in the way, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperleakoutlivesgrace
 
   - name: a leak that is reaped in time
@@ -112,7 +112,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1, cluster: east }
             exp_annotations:
               summary: A deleted cluster's resources are still there long after its grace period.
-              description: a still has 3 resource(s) in 111111111111/us-east-1.
+              description: 'a still has 3 resource(s) in 111111111111/us-east-1 that should have been deleted. To see what is in the way, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperleakoutlivesgrace
       - { alertname: KarpenterReaperLeakDueInDryRun, eval_time: 30m, exp_alerts: [] }
 
@@ -135,7 +135,7 @@ tests:
           - exp_labels: { severity: info, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: Karpenter instances belong to no cluster that is known here.
-              description: a has 2 instance(s) in 111111111111/us-east-1, and nothing proves whose they are.
+              description: 'a has 2 instance(s) in 111111111111/us-east-1, and nothing proves whose they are. For clues, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperunclaimedinstances
       - { alertname: KarpenterReaperLeakOutlivesGrace, eval_time: 90m, exp_alerts: [] }
 
@@ -156,7 +156,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a }
             exp_annotations:
               summary: A HostedCluster has been deleting for over an hour.
-              description: a has been deleting for 1h 16m 0s.
+              description: 'a has been deleting for 1h 16m 0s. To see what it waits for, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperdeletionstuck
 
   - name: a cluster that is not enforced is a dry run, beside one that is
@@ -181,7 +181,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A leak is due, but this is a dry run.
-              description: 'a has 3 resource(s) in 111111111111/us-east-1 that a real run would delete.'
+              description: 'a has 3 resource(s) in 111111111111/us-east-1 that a real run would delete. For the evidence, and the command that reaps it, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperleakdueindryrun
       - alertname: KarpenterReaperLeakOutlivesGrace
         eval_time: 30m
@@ -189,7 +189,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: b, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's resources are still there long after its grace period.
-              description: 'b still has 2 resource(s) in 111111111111/us-east-1.'
+              description: 'b still has 2 resource(s) in 111111111111/us-east-1 that should have been deleted. To see what is in the way, run `karpenter-reaper explain b`.'
               runbook: docs/runbooks.md#karpenterreaperleakoutlivesgrace
 
   - name: a leak under the brake is no failure until long after it is released
@@ -213,7 +213,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's resources are still there long after its grace period.
-              description: 'a still has 3 resource(s) in 111111111111/us-east-1.'
+              description: 'a still has 3 resource(s) in 111111111111/us-east-1 that should have been deleted. To see what is in the way, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperleakoutlivesgrace
 
   - name: machines that stay, beside those that an orderly teardown ends and those that the reaper is to terminate
@@ -241,7 +241,7 @@ tests:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's ordinary NodePools still have instances.
-              description: 'a has 2 machine(s) in 111111111111/us-east-1 that the reaper is not set to terminate.'
+              description: 'a has 2 machine(s) in 111111111111/us-east-1 that the reaper is not set to terminate. For the command that does, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreapermachinesleaked
       - alertname: KarpenterReaperLeakOutlivesGrace
         eval_time: 30m
@@ -249,5 +249,20 @@ tests:
           - exp_labels: { severity: warning, infra_id: c, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's resources are still there long after its grace period.
-              description: 'c still has 2 resource(s) in 111111111111/us-east-1.'
+              description: 'c still has 2 resource(s) in 111111111111/us-east-1 that should have been deleted. To see what is in the way, run `karpenter-reaper explain c`.'
               runbook: docs/runbooks.md#karpenterreaperleakoutlivesgrace
+
+  - name: a name from a tag does not become part of a command
+    interval: 1m
+    input_series:
+      - series: karpenter_reaper_leaked_resources{infra_id="a; b",account="111111111111",region="us-east-1",kind="instances",verdict="unclaimed"}
+        values: 2x60
+    alert_rule_test:
+      - alertname: KarpenterReaperUnclaimedInstances
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: { severity: info, infra_id: a; b, account: '111111111111', region: us-east-1 }
+            exp_annotations:
+              summary: Karpenter instances belong to no cluster that is known here.
+              description: 'a; b has 2 instance(s) in 111111111111/us-east-1, and nothing proves whose they are. For clues, run `karpenter-reaper explain INFRA_ID`.'
+              runbook: docs/runbooks.md#karpenterreaperunclaimedinstances

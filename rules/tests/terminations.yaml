@@ -16,24 +16,24 @@ tests:
       - series: karpenter_reaper_last_reaped_timestamp_seconds{infra_id="a",account="111111111111",region="us-east-1"}
         values: _x30 1800x90
     alert_rule_test:
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 0m, exp_alerts: [] }
-      - alertname: KarpenterReaperTerminationSoon
+      - { alertname: KarpenterReaperLeakFound, eval_time: 0m, exp_alerts: [] }
+      - alertname: KarpenterReaperLeakFound
         eval_time: 1m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:30:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
-      - alertname: KarpenterReaperTerminationSoon
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:30:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
+      - alertname: KarpenterReaperLeakFound
         eval_time: 29m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:30:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 30m, exp_alerts: [] }
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:30:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
+      - { alertname: KarpenterReaperLeakFound, eval_time: 30m, exp_alerts: [] }
       - { alertname: KarpenterReaperInstancesTerminated, eval_time: 30m, exp_alerts: [] }
       - alertname: KarpenterReaperInstancesTerminated
         eval_time: 31m
@@ -41,11 +41,11 @@ tests:
           - exp_labels: { severity: info, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
               summary: A deleted cluster's instances were terminated.
-              description: 'Instances of a in 111111111111/us-east-1 were terminated at 1970-01-01 00:30:00 +0000 UTC.'
+              description: 'Instances of a in 111111111111/us-east-1 were terminated at 1970-01-01 00:30:00 +0000 UTC. To see which, and why, run `karpenter-reaper explain a`.'
               runbook: docs/runbooks.md#karpenterreaperinstancesterminated
       - { alertname: KarpenterReaperInstancesTerminated, eval_time: 90m, exp_alerts: [] }
 
-  - name: a long grace period is announced an hour before its end
+  - name: a long grace period is announced from its start
     interval: 1m
     input_series:
       - series: karpenter_reaper_last_pass_timestamp_seconds
@@ -55,15 +55,14 @@ tests:
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1"}
         values: 1x150
     alert_rule_test:
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 75m, exp_alerts: [] }
-      - alertname: KarpenterReaperTerminationSoon
-        eval_time: 76m
+      - alertname: KarpenterReaperLeakFound
+        eval_time: 1m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 02:00:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 02:00:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
 
   - name: a deletion that is stuck is announced, and stays so while the cap defers it
     interval: 1m
@@ -79,23 +78,23 @@ tests:
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1"}
         values: 1x150
     alert_rule_test:
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 20m, exp_alerts: [] }
-      - alertname: KarpenterReaperTerminationSoon
+      - { alertname: KarpenterReaperLeakFound, eval_time: 20m, exp_alerts: [] }
+      - alertname: KarpenterReaperLeakFound
         eval_time: 21m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:30:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
-      - alertname: KarpenterReaperTerminationSoon
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:30:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
+      - alertname: KarpenterReaperLeakFound
         eval_time: 39m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:30:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:30:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
 
   - name: a leak whose control plane is gone is announced at once
     interval: 1m
@@ -111,14 +110,14 @@ tests:
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1"}
         values: 1x150
     alert_rule_test:
-      - alertname: KarpenterReaperTerminationSoon
+      - alertname: KarpenterReaperLeakFound
         eval_time: 1m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:01:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:01:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
 
   - name: a leak behind the gate is announced at once, where only our finalizer is left
     interval: 1m
@@ -134,14 +133,14 @@ tests:
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1"}
         values: 1x150
     alert_rule_test:
-      - alertname: KarpenterReaperTerminationSoon
+      - alertname: KarpenterReaperLeakFound
         eval_time: 1m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:01:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:01:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
 
   - name: an orderly teardown that ends just after a pass, with the gate on until the next
     interval: 1m
@@ -159,13 +158,13 @@ tests:
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1"}
         values: 1x150
     alert_rule_test:
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 2m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 16m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 19m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 21m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 24m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 26m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 31m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 2m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 16m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 19m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 21m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 24m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 26m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 31m, exp_alerts: [] }
       - { alertname: KarpenterReaperInstancesTerminated, eval_time: 31m, exp_alerts: [] }
 
   - name: an orderly teardown whose only sample stands for 15 minutes, past a short grace period
@@ -180,11 +179,11 @@ tests:
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1"}
         values: 1x150
     alert_rule_test:
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 2m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 6m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 14m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 16m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 19m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 2m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 6m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 14m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 16m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 19m, exp_alerts: [] }
 
   - name: an orderly teardown, while a forgotten Pushgateway and a newer pass disagree
     interval: 1m
@@ -200,27 +199,42 @@ tests:
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1",job="pushed"}
         values: 1x30
     alert_rule_test:
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 30m, exp_alerts: [] }
+      - { alertname: KarpenterReaperLeakFound, eval_time: 30m, exp_alerts: [] }
 
-  - name: nothing is announced that a dry run or the brake prevents
+  - name: a leak is announced in a dry run and under the brake too, with what that means for its instances
     interval: 1m
     input_series:
       - series: karpenter_reaper_last_pass_timestamp_seconds
-        values: 0x4 300x4 600x4 900x4 1200x4 1500x4
+        values: 0x4 300x4 600x4 900x4 1200x4 1500x4 1800x4
       - series: karpenter_reaper_reap_after_timestamp_seconds{infra_id="a",account="111111111111",region="us-east-1"}
-        values: 1800x29
+        values: 1800x34
       - series: karpenter_reaper_cluster_enforced{infra_id="a",account="111111111111",region="us-east-1"}
-        values: 0x9 1x20
+        values: 0x9 1x14 0x9
       - series: karpenter_reaper_suspended
-        values: 0x9 1x9 0x10
+        values: 0x9 1x9 0x14
     alert_rule_test:
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 9m, exp_alerts: [] }
-      - { alertname: KarpenterReaperTerminationSoon, eval_time: 19m, exp_alerts: [] }
-      - alertname: KarpenterReaperTerminationSoon
+      - alertname: KarpenterReaperLeakFound
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
+            exp_annotations:
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. It gets only dry runs. Real passes would terminate them from 1970-01-01 00:30:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
+      - alertname: KarpenterReaperLeakFound
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
+            exp_annotations:
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. Deletions are suspended. Once they resume, the reaper will terminate them from 1970-01-01 00:30:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
+      - alertname: KarpenterReaperLeakFound
         eval_time: 21m
         exp_alerts:
           - exp_labels: { severity: warning, infra_id: a, account: '111111111111', region: us-east-1 }
             exp_annotations:
-              summary: A deleted cluster's instances will be terminated soon.
-              description: 'The instances of a in 111111111111/us-east-1 will be terminated from 1970-01-01 00:30:00 +0000 UTC. `karpenter-reaper explain a` says how to stop that.'
-              runbook: docs/runbooks.md#karpenterreaperterminationsoon
+              summary: A deleted cluster's instances still run.
+              description: 'a was deleted, and its instances in 111111111111/us-east-1 still run. The reaper will terminate them from 1970-01-01 00:30:00 +0000 UTC. If it was meant to go, do nothing. To keep them, tag them karpenter-reaper.io/keep, or run `kubectl annotate --overwrite clusterrecord a karpenter-reaper.io/enabled=false`.'
+              runbook: docs/runbooks.md#karpenterreaperleakfound
+      - { alertname: KarpenterReaperLeakFound, eval_time: 30m, exp_alerts: [] }

@@ -84,7 +84,7 @@ describe('monitoring an installation that reaps for one team', () => {
         [
           'firing KarpenterReaperInstancesTerminated reaped-x7k2p',
           'firing KarpenterReaperLeakDueInDryRun due-x7k2p',
-          'firing KarpenterReaperTerminationSoon soon-x7k2p',
+          'firing KarpenterReaperLeakFound soon-x7k2p',
           'pending KarpenterReaperClusterHeld paused-x7k2p',
           'pending KarpenterReaperClusterOptedOut kept-x7k2p',
           'pending KarpenterReaperMachinesLeaked due-x7k2p',
@@ -126,7 +126,7 @@ describe('monitoring an installation that reaps for one team', () => {
     await until('three alerts arrive', () => told('team-a').length + told('platform').length >= 3, 240_000);
     assert.deepEqual(told('team-a'), [
       'KarpenterReaperInstancesTerminated team-a/reaped',
-      'KarpenterReaperTerminationSoon team-a/soon',
+      'KarpenterReaperLeakFound team-a/soon',
     ]);
     assert.deepEqual(told('platform'), ['KarpenterReaperLeakDueInDryRun clusters/due']);
   });
@@ -141,7 +141,7 @@ describe('monitoring an installation that reaps for one team', () => {
     assert.deepEqual((await ours(pushgateway)).map(normal).sort(), (await ours(exporter)).map(normal).sort());
   });
 
-  it('shows the brake, and takes back its warning', async () => {
+  it('shows the brake', async () => {
     await laptop.run('suspend');
     await runPass();
     for (const server of Object.values(prometheus)) {
@@ -149,8 +149,6 @@ describe('monitoring an installation that reaps for one team', () => {
         'the mode is "suspended"',
         async () => (await server.query(PANEL_QUERIES[0].expr))[0].value[1] === '2',
       );
-      const { expr } = ALERTS.find(({ alert }) => alert === 'KarpenterReaperTerminationSoon');
-      assert.deepEqual(await server.query(expr), []);
     }
   });
 

@@ -93,6 +93,11 @@ describe('the alerts', () => {
     assert.equal(status, 0, stdout + stderr);
   });
 
+  it('each give a command to run first', () => {
+    const without = ALERTS.filter(({ annotations }) => !/`(kubectl|karpenter-reaper) /.test(annotations.description));
+    assert.deepEqual(without, []);
+  });
+
   it('keep opt-outs and unclaimed instances at info', () => {
     const chosen = ALERTS.filter(({ expr }) =>
       /reason=~?"[^"]*(opted-out|keep-tag)|verdict=~?"[^"]*unclaimed/.test(expr),

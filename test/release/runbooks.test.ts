@@ -64,7 +64,7 @@ const DRILLS = {
     await assertGone(cluster.ids);
   },
 
-  async TerminationSoon(sre) {
+  async LeakFound(sre) {
     const { ids } = await deletedCluster();
     assert.match(await sre.diagnose(), /is waiting .*Due in .*To stop it/);
     await sre.mitigate();
