@@ -6,7 +6,7 @@ import type { ClusterReport, ResourceReport } from '../model/report.ts';
 import { isInstanceKind } from '../model/resource.ts';
 import type { Time } from '../model/values.ts';
 import { plural } from '../model/words.ts';
-import { VERDICT_ORDER, isWorthShowing } from './sentences.ts';
+import { VERDICT_ORDER, deletedOf, isWorthShowing } from './sentences.ts';
 
 /** In US dollars an hour. `perHour` is null when nothing has a price, and is too low if any resource is `unpriced`, wholly or in part. */
 export interface Cost {
@@ -15,12 +15,12 @@ export interface Cost {
 }
 
 /** A cluster, an adoption's preview, or the clusters that the stored results had no room for. */
-type Priced = Pick<ClusterReport, 'leaked' | 'costPerHour' | 'unpriced'> & { resources?: ResourceReport[] };
+type Priced = Pick<ClusterReport, 'leaked' | 'costPerHour' | 'unpriced'>;
 
 export const instancesIn = (counts: Counts): number => sum(INSTANCE_KINDS.map((kind) => counts[kind] ?? 0));
 
-const deletedOf = (resources: ResourceReport[] = []): ResourceReport[] =>
-  resources.filter(({ action }) => action === 'deleted');
+export const resourcesLeft = ({ resources }: ClusterReport): ResourceReport[] =>
+  resources.filter(({ action }) => action !== 'deleted');
 
 export const lacksFullPrice = ({
   costPerHour,
@@ -44,13 +44,6 @@ const unpricedIn = ({ costPerHour, unpriced, leaked }: Priced): number =>
 
 /** What the pass left. */
 export const costOf = (clusters: Priced[]): Cost => costFrom(sumOfPrices(clusters), sum(clusters.map(unpricedIn)));
-
-/** What the pass found, whether or not it then deleted it. */
-export function costFound(clusters: Priced[]): Cost {
-  const deleted = clusters.flatMap(({ resources }) => deletedOf(resources));
-  const unpriced = deleted.filter(lacksFullPrice).length;
-  return costFrom(sumOfPrices([...clusters, ...deleted]), costOf(clusters).unpriced + unpriced);
-}
 
 /** A price that rounds to nothing must not look free. */
 export const amount = (dollars: number): string => (dollars > 0 && dollars < 0.005 ? '<0.01' : dollars.toFixed(2));
@@ -76,26 +69,26 @@ export function costInWords(cost: Cost): string | undefined {
   return rate && `Cost: ${rate}.`;
 }
 
-/** Null stands for what was not counted, which must never look like 0. */
+/** All but `terminated` are of what the pass left. Null stands for what was not counted, which must never look like 0. */
 export interface Figures {
+  terminated: number;
   instances: number | null;
   vcpus: number | null;
   oldest: Time | null;
   cost: Cost;
 }
 
-/** The instances and enabled machines that the pass found, whether or not it then terminated them. */
+/** Machines count as instances where that kind is turned on. */
 export function figuresOf(cluster: ClusterReport): Figures {
-  const listed = cluster.resources.filter(({ kind }) => isInstanceKind(kind));
-  const deleted = deletedOf(listed);
-  const instances = instancesIn(cluster.leaked) + deleted.length;
-  const vcpus = cluster.vcpus + sum(deleted.map((one) => one.vcpus ?? 0));
+  const listed = resourcesLeft(cluster).filter(({ kind }) => isInstanceKind(kind));
+  const instances = instancesIn(cluster.leaked);
   const isCounted = instances > 0 || !['unknown', 'foreign', 'live'].includes(cluster.verdict);
   return {
+    terminated: instancesIn(deletedOf(cluster)),
     instances: isCounted ? instances : null,
-    vcpus: isCounted && (vcpus > 0 || instances === 0) ? vcpus : null,
+    vcpus: isCounted ? knownVCPUs(cluster) : null,
     oldest: listed.flatMap(({ createdAt }) => createdAt ?? []).sort()[0] ?? null,
-    cost: costFound([cluster]),
+    cost: costOf([cluster]),
   };
 }
 
@@ -118,11 +111,12 @@ export type Row = ClusterReport & { figures: Figures };
 
 /** By verdict, then the dearest first. Those with no price follow, the largest first. */
 export function inOrder(clusters: ClusterReport[]): Row[] {
-  const ranksOf = ({ verdict, figures: { cost, vcpus, instances } }: Row): number[] => [
+  const ranksOf = ({ verdict, figures: { cost, vcpus, instances, terminated } }: Row): number[] => [
     -VERDICT_ORDER.indexOf(verdict),
     cost.perHour ?? -1,
     vcpus ?? -1,
     instances ?? -1,
+    terminated,
   ];
   return clusters
     .map((cluster) => ({ ...cluster, figures: figuresOf(cluster) }))

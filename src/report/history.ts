@@ -5,6 +5,8 @@ import { addTable, addWhatDidNotFit, type Column } from './columns.ts';
 import { costCell, inDollars } from './figures.ts';
 import { Page } from './terminal.ts';
 
+const LIFETIME = 'LIFETIME $';
+
 const vcpusCell = ({ vcpus, unsized }: Reaped): string => (vcpus === null ? '?' : `${vcpus}${unsized > 0 ? '+' : ''}`);
 
 function leakedInWords({ teardowns = 0, leaked = 0 }: History['total']): string {
@@ -36,32 +38,25 @@ function columnsFor(by: History['by']): Column<HistoryGroup>[] {
     ...(by === 'cluster' || countsTeardowns(by) ? [] : [number('CLUSTERS', ({ clusters }) => String(clusters), 2)]),
     number('INSTANCES', ({ instances }) => String(instances)),
     number('VCPUS', vcpusCell, countsTeardowns(by) ? 3 : undefined),
-    number('COST $', ({ cost, unpriced }) => costCell({ perHour: cost, unpriced })),
-    number(
-      'SINCE LAUNCH $',
-      (group) => costCell({ perHour: group.costSinceLaunch, unpriced: group.unpriced + group.undated }),
-      1,
-    ),
+    number('LOSS $', ({ cost, unpriced }) => costCell({ perHour: cost, unpriced })),
     number(
       'STOPPED $/HOUR',
       ({ costPerHour, unpriced }) => costCell({ perHour: costPerHour, unpriced }),
       countsTeardowns(by) ? 4 : undefined,
     ),
+    number(
+      LIFETIME,
+      (group) => costCell({ perHour: group.costSinceLaunch, unpriced: group.unpriced + group.undated }),
+      1,
+    ),
     { heading: 'LAST', cell: ({ lastReapedAt }) => lastReapedAt?.slice(0, 10) ?? '-', optional: 5 },
   ];
 }
 
-function addTotals(page: Page, { cost, costSinceLaunch, costPerHour, unpriced, unsized, undated }: Reaped): void {
+function addLoss(page: Page, { cost, costPerHour, unpriced, unsized }: Reaped): void {
   if (cost !== null && costPerHour !== null) {
     page.text(
-      `At list prices they cost ${inDollars(cost)} between their cluster's deletion or adoption and their termination, which stopped ${inDollars(costPerHour)} an hour.`,
-    );
-  }
-  if (costSinceLaunch !== null) {
-    const lacking =
-      undated > 0 ? ` It lacks that time for ${plural(undated, 'instance')} with no recorded launch.` : '';
-    page.text(
-      `Since their launch they cost ${inDollars(costSinceLaunch)}. That is an upper bound on the loss, since it includes the time in which their clusters were in use.${lacking}`,
+      `The loss was ${inDollars(cost)} at list prices: what they cost from their cluster's deletion or adoption until their termination, which stopped ${inDollars(costPerHour)} an hour.`,
     );
   }
   if (cost === null) page.text('None of them has a recorded price, so their cost is not known.');
@@ -69,6 +64,17 @@ function addTotals(page: Page, { cost, costSinceLaunch, costPerHour, unpriced, u
     page.text(`The dollars are too low: ${plural(unpriced, 'instance')} had no price, or only a part of one.`);
   if (unsized > 0)
     page.text(`The vCPUs leave out ${plural(unsized, 'instance')} whose size and tags were not recorded.`);
+}
+
+function addLifetime(page: Page, { costSinceLaunch, undated }: Reaped): void {
+  if (!costSinceLaunch) return;
+  const lacking = undated > 0 ? ` It lacks that time for ${plural(undated, 'instance')} with no recorded launch.` : '';
+  page
+    .gap()
+    .text(
+      `${LIFETIME} is not the loss. It is all that the instances cost from their launch, ${inDollars(costSinceLaunch)}, and includes the time in which their clusters were in use.${lacking}`,
+      { tone: 'dim' },
+    );
 }
 
 export function renderHistory(
@@ -89,12 +95,13 @@ export function renderHistory(
       `${start}: reaped ${atLeast}${plural(total.instances, 'instance')}${size} of ${plural(total.clusters, 'cluster')}.`,
       { tone: 'bold' },
     );
-    addTotals(page, total);
+    addLoss(page, total);
   }
   if (total.teardowns)
     page.text(
       `Of ${plural(total.teardowns, 'teardown')}, ${leakedInWords(total)} leaked instances, and ${total.stuck} more stuck.`,
     );
   if (groups.length > 0) addWhatDidNotFit(page, addTable(page.gap(), columnsFor(by), groups), '-o csv');
+  addLifetime(page, total);
   return page.problems(warnings, 'warning').problems(errors, 'error').toString();
 }

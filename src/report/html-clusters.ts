@@ -3,14 +3,15 @@ import { groupBy, unique } from '../model/collections.ts';
 import type { ClusterReport, ResourceReport } from '../model/report.ts';
 import { scopeKey } from '../model/scope.ts';
 import { reaperCommand } from '../model/shell.ts';
-import { nounOf, plural } from '../model/words.ts';
-import { costCell, costInWords, countCell, type Row } from './figures.ts';
+import { countsInWords, nounOf, plural } from '../model/words.ts';
+import { costCell, costInWords, countCell, resourcesLeft, type Row } from './figures.ts';
 import { html, type Markup } from './markup.ts';
 import { notesOf } from './notes.ts';
 import {
   VERDICT_ORDER,
   actionGroups,
   cluesInWords,
+  deletedOf,
   hasSignOfLife,
   isAwaitingEnforcement,
   reasonInWords,
@@ -28,18 +29,21 @@ const MOST_NOTES = 2;
 
 const RESOURCE_HEADINGS = ['Resource', 'What', 'Name', 'Age', 'List price', 'Action'];
 
+function priceOf({ costPerHour, partlyPriced }: ResourceReport): string {
+  if (costPerHour === undefined) return '';
+  return costPerHour === null ? 'no price' : `$${Number(costPerHour.toFixed(5))}${partlyPriced ? '+' : ''}/h`;
+}
+
 function cellsOf(resource: ResourceReport, now: number): string[] {
-  const { id, kind, name = '', instanceType, state, createdAt, costPerHour, partlyPriced, action, reason } = resource;
+  const { id, kind, name = '', instanceType, state, createdAt, action, reason } = resource;
+  // The state and the price are from before the pass acted.
+  const isLeft = action !== 'deleted';
   return [
     id,
-    [instanceType ?? nounOf(kind), state].filter(Boolean).join(', '),
+    [instanceType ?? nounOf(kind), isLeft && state].filter(Boolean).join(', '),
     name,
     createdAt ? `${since(createdAt, now)} old` : '',
-    costPerHour === null
-      ? 'no price'
-      : costPerHour === undefined
-        ? ''
-        : `$${Number(costPerHour.toFixed(5))}${partlyPriced ? '+' : ''}/h`,
+    isLeft ? priceOf(resource) : '',
     [action !== 'none' && action, reason && reasonInWords(reason)].filter(Boolean).join(': '),
   ];
 }
@@ -64,11 +68,15 @@ const resourceTable = (resources: ResourceReport[], now: number): Markup =>
     </tbody>
   </table>`;
 
-function resourcesInWords({ resources, leaked }: ClusterReport): string[] {
-  const counted = totalOf(leaked);
-  if (resources.length >= counted) return actionGroups(resources).map(({ summary }) => `${summary}.`);
+/** The stored results keep only as many of a cluster's resources as they have room for. */
+const countOfResources = (row: ClusterReport): number => totalOf(row.leaked) + totalOf(deletedOf(row));
+
+function resourcesInWords(row: ClusterReport): string[] {
+  const [listed, counted] = [row.resources.length, countOfResources(row)];
+  if (listed >= counted) return actionGroups(row.resources).map(({ summary }) => `${summary}.`);
   return [
-    `This page lists ${resources.length} of its ${plural(counted, 'resource')}; explain lists all that can be read.`,
+    ...(totalOf(deletedOf(row)) > 0 ? [`Deleted ${countsInWords(deletedOf(row))}.`] : []),
+    `This page lists ${listed} of its ${plural(counted, 'resource')}; explain lists all that can be read.`,
   ];
 }
 
@@ -116,10 +124,13 @@ function searchText(row: Row): string {
 
 /** That of its oldest instance, as at a terminal, or else of its oldest other resource. */
 function ageCell(row: Row, now: number): Markup {
-  const { figures, resources, leaked } = row;
-  const oldest = figures.oldest ?? resources.flatMap(({ createdAt }) => createdAt ?? []).sort()[0];
-  if (!oldest) return html`<td class="number age" data-value="">${countCell(null, row)}</td>`;
-  const mayBeOlder = resources.length < totalOf(leaked);
+  const left = resourcesLeft(row);
+  const oldest = row.figures.oldest ?? left.flatMap(({ createdAt }) => createdAt ?? []).sort()[0];
+  const mayBeOlder = left.length < totalOf(row.leaked);
+  if (!oldest) {
+    const isUnread = row.verdict === 'unknown' || totalOf(row.leaked) > 0;
+    return html`<td class="number age" data-value="">${isUnread ? '?' : '-'}</td>`;
+  }
   return html`<td class="number age" data-value="${now - Date.parse(oldest)}">
     ${since(oldest, now)}${mayBeOlder && '+'}
   </td>`;
@@ -131,8 +142,14 @@ function timeInNote({ verdict, reapAfter, clues }: Row): number | undefined {
   return time ? Date.parse(time) : undefined;
 }
 
-function clusterRow(row: Row, name: string, now: number, isLong: boolean): Markup {
-  const { instances, vcpus, cost } = row.figures;
+interface Layout {
+  isLong: boolean;
+  /** There is a column for the instances that the pass terminated. */
+  hasTerminated: boolean;
+}
+
+function clusterRow(row: Row, name: string, now: number, { isLong, hasTerminated }: Layout): Markup {
+  const { terminated, instances, vcpus, cost } = row.figures;
   const anchor = new URLSearchParams({ cluster: name }).toString();
   // VPCs and tags are in the details.
   const notes = notesOf({ ...row, clues: row.clues && { ...row.clues, vpcs: [], tags: {} } }, now);
@@ -148,6 +165,7 @@ function clusterRow(row: Row, name: string, now: number, isLong: boolean): Marku
     <td class="verdict" data-value="${VERDICT_ORDER.indexOf(row.verdict)}">${row.verdict}</td>
     <th scope="row"><a href="#${anchor}">${row.infraID}</a> <small>${row.hostedCluster}</small></th>
     <td class="place">${row.account} <small>${row.region}</small></td>
+    ${hasTerminated && html`<td class="number terminated" data-value="${terminated}">${terminated}</td>`}
     <td class="number instances" data-value="${instances}">${countCell(instances, row)}</td>
     <td class="number vcpus" data-value="${vcpus}">${countCell(vcpus, row)}</td>
     <td class="number cost" data-value="${cost.perHour}">${costCell(cost)}</td>
@@ -176,16 +194,18 @@ export const controls = (rows: Row[]): Markup =>
 
 export function clusterTable(rows: Row[], now: number): Markup {
   const isLong = rows.length > MOST_IN_FULL;
+  const hasTerminated = rows.some(({ figures }) => figures.terminated > 0);
   const namesakes = groupBy(rows, ({ infraID }) => infraID);
   const nameOf = (row: Row): string =>
     namesakes.get(row.infraID)?.length === 1 ? row.infraID : `${row.infraID} ${scopeKey(row)}`;
-  return html`<table class="clusters ${isLong && 'long'}" aria-label="Clusters">
+  return html`<table class="clusters ${isLong && 'long'} ${hasTerminated && 'with-terminated'}" aria-label="Clusters">
     <thead>
       <tr>
         <th data-sort="verdict">Verdict</th>
         <th data-sort="cluster">Cluster</th>
         <th data-sort="account">Account, region</th>
-        <th data-sort="instances" class="number">Instances</th>
+        ${hasTerminated && html`<th data-sort="terminated" class="number">Terminated</th>`}
+        <th data-sort="instances" class="number">${hasTerminated ? 'Left' : 'Instances'}</th>
         <th data-sort="vcpus" class="number">vCPUs</th>
         <th data-sort="cost" class="number">$/hour</th>
         <th data-sort="age" class="number">Age</th>
@@ -194,7 +214,7 @@ export function clusterTable(rows: Row[], now: number): Markup {
       </tr>
     </thead>
     <tbody>
-      ${rows.map((row) => clusterRow(row, nameOf(row), now, isLong))}
+      ${rows.map((row) => clusterRow(row, nameOf(row), now, { isLong, hasTerminated }))}
     </tbody>
   </table>`;
 }

@@ -2,22 +2,12 @@
 import { createHash } from 'node:crypto';
 import { sum } from '../model/collections.ts';
 import type { Problem } from '../model/failure.ts';
-import { LEAK_VERDICTS, type Verdict } from '../model/names.ts';
+import type { Verdict } from '../model/names.ts';
 import type { Report, Results } from '../model/report.ts';
 import { scopeKey } from '../model/scope.ts';
 import { toTheSecond } from '../model/values.ts';
 import { plural, tallyOf, type Tally } from '../model/words.ts';
-import {
-  costInWords,
-  costOf,
-  inDollars,
-  figuresOf,
-  instancesIn,
-  knownVCPUs,
-  rowsOf,
-  totalCell,
-  type Cost,
-} from './figures.ts';
+import { figuresOf, inDollars, instancesIn, rowsOf, totalCell, type Cost } from './figures.ts';
 import { clusterTable, controls } from './html-clusters.ts';
 import { Markup, html } from './markup.ts';
 import { SCRIPT } from './script.ts';
@@ -32,6 +22,7 @@ import {
   whereSearched,
 } from './sentences.ts';
 import { STYLE } from './style.ts';
+import { totalsInWords, totalsOf } from './totals.ts';
 
 export const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
@@ -82,22 +73,22 @@ function rateOf({ perHour, unpriced }: Cost, isSure: boolean): string {
   return unpriced === 0 && isSure ? '-' : '?';
 }
 
-function totalsOf(report: Report, overflow: Results['overflow'], tally: Tally): Markup {
-  const leaks = [...report.clusters, ...overflow];
-  const deleted = report.clusters.flatMap(({ resources }) => resources).filter(({ action }) => action === 'deleted');
-  const isBlank = !report.complete && leaks.length === 0;
-  const cost = costOf(leaks);
-  const uncounted = report.clusters.filter((one) => one.verdict === 'unknown' && figuresOf(one).instances === null);
-  const counted = (counts: (number | null)[]): string => totalCell(uncounted.length > 0 ? [...counts, null] : counts);
-  const totals = {
-    'Cost an hour': rateOf(cost, sawEverything(report)),
-    'Leaked instances': counted(leaks.map(({ leaked }) => instancesIn(leaked))),
-    'Leaked vCPUs': counted(leaks.map(knownVCPUs)),
-    'Leaking clusters': sum(LEAK_VERDICTS.map((verdict) => tally[verdict] ?? 0)),
-    ...(report.dryRun ? { 'Clusters due': tally.due ?? 0 } : { 'Deleted in this pass': deleted.length }),
+function summaryOf(report: Report, overflow: Results['overflow'], tally: Tally): Markup {
+  const totals = totalsOf(report, overflow);
+  const { deleted, leaked, unclaimed } = totals;
+  const isBlank = !report.complete && report.clusters.length + overflow.length === 0;
+  const hasUncounted = report.clusters.some((one) => one.verdict === 'unknown' && figuresOf(one).instances === null);
+  const counted = (counts: (number | null)[]): string => totalCell(hasUncounted ? [...counts, null] : counts);
+  const tiles = {
+    'Cost an hour': rateOf(leaked.cost, sawEverything(report)),
+    'Leaked instances': counted([leaked.instances]),
+    'Leaked vCPUs': counted(leaked.vcpus),
+    'Leaking clusters': leaked.clusters,
+    ...(report.dryRun ? { 'Clusters due': tally.due ?? 0 } : { 'Terminated in this pass': instancesIn(deleted) }),
+    ...(unclaimed.clusters > 0 && { 'Unclaimed instances': unclaimed.instances }),
   };
   return html`<dl class="totals">
-      ${Object.entries(totals).map(
+      ${Object.entries(tiles).map(
         ([name, value]) =>
           html`<div>
             <dt>${name}</dt>
@@ -106,7 +97,7 @@ function totalsOf(report: Report, overflow: Results['overflow'], tally: Tally): 
       )}
     </dl>
     <p class="soft">
-      ${!isBlank && `Clusters: ${tallyInWords(tally, report.clusters)}.`} ${costInWords(cost)}
+      ${!isBlank && `Clusters: ${tallyInWords(tally, report.clusters)}.`} ${totalsInWords(totals).join(' ')}
       ${ifEnforced(report.clusters)}
     </p>`;
 }
@@ -128,7 +119,7 @@ export function renderHTML(report: Report, now: number, stored?: Results, verdic
   return page(html`
     <p class="soft">
       ${titleOf(report)} at ${toTheSecond(report.finishedAt)}${stored && `, ${since(report.finishedAt, now)} ago`}.
-      ${report.dryRun && 'Nothing was deleted.'} ${seeProblems}
+      ${report.dryRun ? 'Nothing was deleted.' : 'The leaks and costs are those that it left.'} ${seeProblems}
     </p>
     ${report.skippedFor !== undefined && notice(`Pass ${report.skippedFor} held the Lease, so this one reaped nothing.`)}
     ${noticesOf(report).map(notice)}
@@ -138,7 +129,7 @@ export function renderHTML(report: Report, now: number, stored?: Results, verdic
         <p><strong>This report is incomplete.</strong> There may be more leaks than it shows.</p>
       </section>`
     }
-    ${totalsOf(report, overflow, stored?.verdicts ?? tallyOf(report.clusters))}
+    ${summaryOf(report, overflow, stored?.verdicts ?? tallyOf(report.clusters))}
     ${verdicts && notice(`The table has only what is ${verdicts.join(' or ')}: ${plural(rows.length, 'cluster')}.`)}
     ${controls(rows)} ${rows.length > 0 && clusterTable(rows, now)}
     ${hidden > 0 && notice(`${plural(hidden, 'more cluster')} did not fit here; \`karpenter-reaper scan\` lists all.`)}

@@ -3,7 +3,15 @@ import type { ClusterReport } from '../model/report.ts';
 import { roughDuration } from '../model/values.ts';
 import { countsInWords, plural } from '../model/words.ts';
 import { instancesIn } from './figures.ts';
-import { hasSignOfLife, isAwaitingEnforcement, keptOf, since, tagsInWords, totalOf } from './sentences.ts';
+import {
+  hasSignOfLife,
+  isAllDeleted,
+  isAwaitingEnforcement,
+  keptOf,
+  since,
+  tagsInWords,
+  totalOf,
+} from './sentences.ts';
 
 function aboutVerdict(cluster: ClusterReport, now: number): string | false {
   const { verdict, reason, reapAfter, clues, resources } = cluster;
@@ -11,6 +19,7 @@ function aboutVerdict(cluster: ClusterReport, now: number): string | false {
   const untilWave = Date.parse(cluster.nextWaveAt ?? '') - now;
   const failed = resources.filter(({ action }) => action === 'failed').length;
   if (failed > 0) return `${failed} failed`;
+  if (isAllDeleted(cluster)) return 'reaped';
   if (untilWave > 0) return `next wave in ${roughDuration(untilWave)}`;
   if (verdict === 'waiting' && left > 0) return `due in ${roughDuration(left)}`;
   if (verdict === 'waiting' || verdict === 'due') return left < 0 ? `due for ${roughDuration(-left)}` : 'due now';

@@ -72,8 +72,8 @@ function show(view) {
   one('#absent').hidden = sentences.length === 0;
 }
 
-// Back undoes a step. Unfolding a row is none, nor is any letter of a filter but the first.
-function go(view, isStep) {
+// Back undoes a step. Each change is one, except that the letters of a filter are one together.
+function go(view, isStep = true) {
   const address = '#' + new URLSearchParams([...view].filter(([, value]) => value));
   history[isStep && address !== (location.hash || '#') ? 'pushState' : 'replaceState'](null, '', address);
   isTyping = false;
@@ -94,14 +94,19 @@ function filter(q, verdict, isStep) {
   go(keepOpen(view, rows.filter((row) => matches(row, view))), isStep);
 }
 
+// As much of it as fits, and its name in any case. Tab goes on from the name into the details.
+function reveal(target) {
+  const name = target?.querySelector('a');
+  for (const part of [target, name]) part?.scrollIntoView({ block: 'nearest' });
+  name?.focus({ preventScroll: true });
+}
+
 function follow() {
   const view = currentView();
   isTyping = false;
   show(view);
   const last = view.getAll('cluster').at(-1);
-  const target = one('#absent').hidden ? rows.find((row) => isNamed(row, last)) : one('#absent');
-  // As much of it as fits, and its name in any case.
-  for (const part of [target, target?.querySelector('a')]) part?.scrollIntoView({ block: 'nearest' });
+  reveal(one('#absent').hidden ? rows.find((row) => isNamed(row, last)) : one('#absent'));
 }
 
 function button(content, onclick) {
@@ -116,7 +121,8 @@ for (const heading of headings) {
   heading.append(button(heading.childNodes, () => {
     const view = currentView();
     view.set('sort', sortedBy === first ? second : first);
-    go(view, true);
+    go(view);
+    if (one('.clusters').getBoundingClientRect().top < 0) one('.clusters').scrollIntoView();
   }));
 }
 for (const command of all('.command code'))
@@ -127,7 +133,7 @@ for (const command of all('.command code'))
     target.onblur = () => (target.textContent = 'Copy');
   }));
 one('#absent').append(button(['Clear'], () => {
-  filter('', '', true);
+  filter('', '');
   form.q.focus();
 }));
 
@@ -139,11 +145,13 @@ addEventListener('click', (event) => {
   if (!row) return one(control.hash).focus();
   const view = keepOpen(currentView(), rows.filter((other) => other !== row));
   if (control.href || !one('details', row).open) view.append('cluster', new URLSearchParams(row.id).get('cluster'));
-  go(view, control.href);
+  go(view);
+  if (control.href) reveal(row);
 });
 form.addEventListener('input', ({ target }) => {
-  filter(form.q.value, form.verdict.value, !isTyping || target !== form.q);
-  isTyping = target === form.q;
+  const isLetter = target === form.q && form.q.value !== '';
+  filter(form.q.value, form.verdict.value, !(isTyping && isLetter));
+  isTyping = isLetter;
 });
 form.addEventListener('submit', (event) => event.preventDefault());
 addEventListener('hashchange', follow);

@@ -41,6 +41,9 @@ export const isLeaking = ({ verdict }: ClusterReport): boolean => LEAK_VERDICTS.
 export const keptOf = ({ kept, resources }: Pick<ClusterReport, 'kept' | 'resources'>): Counts =>
   kept ?? countKinds(resources.filter(({ action }) => action === 'kept'));
 
+export const deletedOf = ({ resources }: ClusterReport): Counts =>
+  countKinds(resources.filter(({ action }) => action === 'deleted'));
+
 export const totalOf = (counts: Counts): number => sum(Object.values(counts));
 
 /** "clean", or "clean, but kept 2 volumes": the word must never stand alone over something that bills. */
@@ -49,12 +52,17 @@ export function cleanInWords(...entries: Pick<ClusterReport, 'kept' | 'resources
   return totalOf(kept) > 0 ? `clean, but kept ${countsInWords(kept)}` : 'clean';
 }
 
-/** A cluster is listed if it leaks, cannot be seen, is stuck in deletion or has kept something. */
+/** The pass deleted all that it had. The next one finds it clean. */
+export const isAllDeleted = (cluster: ClusterReport): boolean =>
+  totalOf(deletedOf(cluster)) > 0 && totalOf(cluster.leaked) === 0;
+
+/** A cluster is listed if it leaks, cannot be seen, is stuck in deletion, has kept something or still bills. */
 export const isWorthShowing = (cluster: ClusterReport): boolean =>
   isLeaking(cluster) ||
   cluster.verdict === 'unknown' ||
   cluster.deletingSince !== null ||
   cluster.unstick !== undefined ||
+  Boolean(cluster.costPerHour || cluster.unpriced) ||
   cluster.resources.length + totalOf(keptOf(cluster)) > 0;
 
 /** An account that has only live clusters and cannot be reached fails no pass, but may hide old leaks. */
@@ -125,8 +133,11 @@ function stageInWords({ phase, controlPlane, deletingSince }: ClusterReport): st
   return phase && PHASE_WORDS[phase];
 }
 
-const causeInWords = ({ cause, version }: ClusterReport): string | undefined =>
-  cause && `Cause${version ? `, on OpenShift ${version}` : ''}: ${cause} (${CAUSE_WORDS[cause]}).`;
+function causeInWords({ verdict, cause, version }: ClusterReport): string | undefined {
+  // Beside a hold, "unknown" would read as if the reason for the hold were not known.
+  if (!cause || (cause === 'unknown' && verdict === 'held')) return undefined;
+  return `Cause${version ? `, on OpenShift ${version}` : ''}: ${cause} (${CAUSE_WORDS[cause]}).`;
+}
 
 /** How far a teardown that is under way has come, and why it went wrong. */
 export const teardownInWords = (cluster: ClusterReport): string | undefined =>
@@ -141,6 +152,7 @@ function whatNext(cluster: ClusterReport, now: number): string {
   const end = reapAfter ?? '';
   switch (verdict) {
     case 'due':
+      if (isAllDeleted(cluster)) return 'This pass left nothing to reap, which the next one will confirm.';
       return `Due since ${toTheSecond(end)}.${nextWaveAt ? ` Its next wave is due at ${toTheSecond(nextWaveAt)}.` : ''}`;
     case 'waiting':
       return Date.parse(end) > now

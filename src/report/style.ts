@@ -19,6 +19,7 @@ dd { margin: 0; }
 .totals { display: grid; grid-template-columns: repeat(auto-fit, minmax(9rem, 1fr)); gap: .6rem; margin: 1rem 0 .6rem; }
 .totals div, section, .clusters { background: var(--card); border: 1px solid var(--line); border-radius: 8px; }
 .totals div, section { padding: .6rem .9rem; }
+.totals div { display: grid; align-content: space-between; }
 .totals dd { font-size: 1.6rem; font-weight: 650; }
 section { margin: .6rem 0; border-left: 4px solid var(--tone, var(--line)); }
 .due, .unknown, .error, .failed { --tone: var(--bad); }
@@ -43,7 +44,8 @@ th, td { padding: 0; text-align: left; }
 .clusters, .clusters > * { display: block; }
 .clusters { margin: .6rem 0; }
 .clusters > * > tr { position: relative; display: grid; column-gap: .8rem; align-items: baseline;
-  grid-template-columns: 6rem minmax(0, 1fr) 9rem 6rem 4.5rem 5rem 4.5rem minmax(0, 1fr); padding: .4rem .8rem .4rem 2.4rem; }
+  grid-template-columns: 6rem minmax(0, 1fr) 9rem var(--counts, 6rem) 4.5rem 5rem 4.5rem minmax(0, 1fr); padding: .4rem .8rem .4rem 2.4rem; }
+.with-terminated { --counts: 6.5rem 3.5rem; }
 .clusters > thead { position: sticky; top: 0; z-index: 1; background: var(--card); border-radius: 8px 8px 0 0;
   box-shadow: 0 1px var(--line); font-size: .87rem; white-space: nowrap; }
 .clusters > tbody > tr { border-top: 1px solid var(--line); }
@@ -76,7 +78,7 @@ tr.failed td { color: var(--tone); }
 
 @media (max-width: 62rem) {
   .totals { grid-template-columns: repeat(auto-fit, minmax(6.2rem, 1fr)); gap: .4rem; font-size: .8rem; }
-  .totals div { display: grid; align-content: space-between; padding: .4rem .6rem; }
+  .totals div { padding: .4rem .6rem; }
   .totals div:first-child { grid-column: span 2; }
   .clusters > * > tr { display: flex; flex-wrap: wrap; column-gap: .7rem; }
   .clusters > thead { position: static; }
@@ -89,6 +91,8 @@ tr.failed td { color: var(--tone); }
   .place small { display: inline; font-size: inherit; }
   .instances::after { content: ' instances'; }
   .instances[data-value='1']::after { content: ' instance'; }
+  .terminated::after { content: ' terminated'; }
+  .with-terminated td.instances[data-value]::after { content: ' left'; }
   .vcpus::after { content: ' vCPUs'; }
   .cost::after { content: ' $/hour'; }
   .age::after { content: ' old'; }

@@ -7,7 +7,7 @@ import { toTheSecond } from '../model/values.ts';
 import { plural, tallyOf } from '../model/words.ts';
 import { addTable, addWhatDidNotFit, type Column } from './columns.ts';
 import { addActionGroup, addActions } from './details.ts';
-import { costCell, costFound, costInWords, countCell, figuresOf, rateInWords, rowsOf, type Row } from './figures.ts';
+import { costCell, costOf, countCell, instancesIn, rateInWords, rowsOf, type Row } from './figures.ts';
 import { addLegend } from './legend.ts';
 import { waysToNote } from './notes.ts';
 import { addAllRemains } from './remains.ts';
@@ -16,7 +16,6 @@ import {
   hasSignOfLife,
   ifEnforced,
   isLeaking,
-  isWorthShowing,
   machinesRunningOn,
   noticesOf,
   oneRegionOnly,
@@ -24,10 +23,12 @@ import {
   since,
   tallyInWords,
   titleOf,
+  totalOf,
   unseenInWords,
   whereSearched,
 } from './sentences.ts';
 import { Page, VERDICT_TONE } from './terminal.ts';
+import { totalsInWords, totalsOf, type Left } from './totals.ts';
 
 export interface TableOptions {
   colour: boolean;
@@ -46,6 +47,7 @@ function columnsFor(rows: Row[], { scopes }: Report, now: number): Column<Row>[]
   // A column that says the same on every line gets room last.
   const rank = (key: 'account' | 'region', ifVaried: number): number =>
     unique(rows.map((row) => row[key])).length > 1 ? ifVaried : 10 + ifVaried;
+  const hasTerminated = rows.some(({ figures }) => figures.terminated > 0);
   const columns: (Column<Row> | false)[] = [
     { heading: 'VERDICT', cell: (row) => row.verdict, tone: (row) => VERDICT_TONE[row.verdict] },
     { heading: 'INFRA ID', cell: (row) => row.infraID, tone: () => 'bold', isName: true },
@@ -56,9 +58,10 @@ function columnsFor(rows: Row[], { scopes }: Report, now: number): Column<Row>[]
     },
     needsPlace && { heading: 'ACCOUNT', cell: (row) => row.account || '-', optional: rank('account', 2) },
     needsPlace && { heading: 'REGION', cell: (row) => row.region || '-', optional: rank('region', 1) },
-    { heading: 'INST', cell: (row) => countCell(row.figures.instances, row), isNumber: true },
+    hasTerminated && { heading: 'TERMINATED', cell: (row) => String(row.figures.terminated), isNumber: true },
+    { heading: hasTerminated ? 'LEFT' : 'INST', cell: (row) => countCell(row.figures.instances, row), isNumber: true },
     { heading: 'VCPUS', cell: (row) => countCell(row.figures.vcpus, row), isNumber: true, optional: 3 },
-    costFound(rows).perHour !== null && {
+    costOf(rows).perHour !== null && {
       heading: '$/HOUR',
       cell: (row) => costCell(row.figures.cost),
       isNumber: true,
@@ -74,20 +77,26 @@ function columnsFor(rows: Row[], { scopes }: Report, now: number): Column<Row>[]
   return columns.filter((column) => column !== false);
 }
 
+/** "4 leaked instances (32 vCPUs) in 2 clusters". */
+function leftInWords({ instances, vcpus, clusters }: Left, what: string): string {
+  const size = sum(vcpus.map((count) => count ?? 0));
+  return `${plural(instances, `${what} instance`)}${size > 0 ? ` (${size} vCPUs)` : ''} in ${plural(clusters, 'cluster')}`;
+}
+
 function findingsInWords(report: Report): string {
-  const leaking = report.clusters.filter(isLeaking);
+  const { deleted, leaked, unclaimed } = totalsOf(report);
+  const hasDeleted = totalOf(deleted) > 0;
   const unknown = report.clusters.filter(({ verdict }) => verdict === 'unknown').length;
   const machines = machinesRunningOn(report.clusters);
-  const left = machines > 0 && `deleted clusters have left ${plural(machines, 'machine')}`;
-  const andLeft = left ? `, and ${left}` : '';
-  if (leaking.length > 0) {
-    const found = leaking.map(figuresOf);
-    const vcpus = sum(found.map((one) => one.vcpus ?? 0));
-    const instances = plural(sum(found.map((one) => one.instances ?? 0)), 'leaked instance');
-    return `${instances}${vcpus > 0 ? ` (${vcpus} vCPUs)` : ''} in ${plural(leaking.length, 'cluster')}${andLeft}.`;
-  }
-  if (unknown > 0) return `${plural(unknown, 'cluster')} could not be checked${andLeft}.`;
-  if (left) return `nothing to reap, but ${left}.`;
+  const left = leaked.clusters > 0 && leftInWords(leaked, 'leaked');
+  const findings = [
+    hasDeleted ? `terminated ${plural(instancesIn(deleted), 'instance')}, and left ${left || 'nothing to reap'}` : left,
+    machines > 0 && `deleted clusters have left ${plural(machines, 'machine')}`,
+    unclaimed.clusters > 0 && `${leftInWords(unclaimed, 'unclaimed')}, which may be someone else's`,
+    unknown > 0 && `${plural(unknown, 'cluster')} could not be checked`,
+  ].filter(Boolean);
+  if (findings.length > 0) return `${findings.join('; ')}.`;
+  if (report.clusters.some(isLeaking)) return 'nothing to reap yet.';
   return sawEverything(report) ? 'no leaks.' : 'no leaks in what could be read.';
 }
 
@@ -120,7 +129,7 @@ function addClusters(page: Page, report: Report, { verdict, mostIDs = 50 }: Tabl
   const now = Date.parse(report.finishedAt);
   const rows = rowsOf(report.clusters, verdict);
   if (verdict) {
-    const cost = costFound(rows);
+    const cost = costOf(rows);
     const rate = rateInWords(cost);
     const costing = rate ? `; ${cost.perHour === null ? 'cost ' : ''}${rate}` : '';
     page.text(`Only ${verdict.join(', ')}: ${plural(rows.length, 'cluster')}${costing}.`);
@@ -132,8 +141,7 @@ function addClusters(page: Page, report: Report, { verdict, mostIDs = 50 }: Tabl
 }
 
 function addFindings(page: Page, report: Report, options: TableOptions): void {
-  const cost = costInWords(costFound(report.clusters.filter(isWorthShowing)));
-  if (cost) page.text(cost);
+  for (const sentence of totalsInWords(totalsOf(report))) page.text(sentence);
   addClusters(page, report, options);
 
   page.gap().text(`Clusters: ${tallyInWords(tallyOf(report.clusters), report.clusters)}.`);

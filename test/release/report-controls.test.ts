@@ -204,6 +204,7 @@ describe("the page's controls, in Chromium under the page's own policy", () => {
           () => page.getByLabel('Filter').pressSequentially('x7k2p'),
           () => sortBy('Cluster'),
           () => page.getByRole('link', { name: 'dear-x7k2p' }).click(),
+          () => page.getByLabel('Details of cheap-x7k2p').click(),
           () => page.getByLabel('Verdict').selectOption('held'),
         ]) {
           views.unshift([await names(), await opened()]);
@@ -215,6 +216,30 @@ describe("the page's controls, in Chromium under the page's own policy", () => {
           assert.deepEqual([await names(), await opened()], view);
         }
         assert.deepEqual([await page.inputValue('input'), await page.inputValue('select')], ['', '']);
+      });
+
+      it('go back to a filter that Escape cleared', async () => {
+        await open(pageOf(FLEET), { viewport });
+        await page.getByLabel('Filter').pressSequentially('dear');
+        await press('Escape');
+        assert.deepEqual(await names(), IN_ORDER);
+        await navigate('history.back()');
+        assert.deepEqual([await names(), await page.inputValue('input')], [['dear-x7k2p'], 'dear']);
+      });
+
+      it('put the focus in the details of a linked cluster at the first Tab', async () => {
+        const url = pageOf(messyFleet(60));
+        for (const follow of [
+          () => open(`${url}#cluster=web-54-x7k2p`, { viewport }),
+          () => open(`${url}#sort=-age&cluster=web-54-x7k2p`, { viewport }),
+          () => navigate("location.hash = 'cluster=ci-0-x7k2p'"),
+          () => page.getByRole('link', { name: 'web-54-x7k2p' }).click(),
+        ]) {
+          await follow();
+          await press('Tab');
+          assert.ok(await page.locator('details[open] :focus').evaluate(isInSight), page.url());
+          assert.ok(await page.locator('details[open]:focus-within code').first().evaluate(isInSight), page.url());
+        }
       });
 
       it('say that nothing matches, or that a linked cluster is gone, and clear that', async () => {
@@ -249,6 +274,13 @@ describe("the page's controls, in Chromium under the page's own policy", () => {
       });
     });
   }
+
+  it('show the top of a new order', async () => {
+    await open(pageOf(messyFleet(100)));
+    await page.evaluate('scrollTo(0, document.body.scrollHeight / 2)');
+    await sortBy('vCPUs');
+    assert.ok(await page.locator('tbody th a').first().evaluate(isInSight));
+  });
 
   it("filter by a cluster's own data, and never by the page's wording", async () => {
     const refused = instance({ name: 'Worker-7', action: 'failed', reason: 'OperationNotPermitted' });

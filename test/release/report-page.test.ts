@@ -64,7 +64,8 @@ describe('the HTML report, in Chromium', () => {
   const rowOf = (page, infraID) => page.getByRole('row').filter({ has: page.getByRole('link', { name: infraID }) });
 
   const showsFleet = (cluster) => async (page) => {
-    assert.deepEqual([await total(page, 'Leaked instances'), await total(page, 'Leaked vCPUs')], ['8', '32']);
+    const names = ['Leaked instances', 'Leaked vCPUs', 'Unclaimed instances'];
+    assert.deepEqual(await Promise.all(names.map((name) => total(page, name))), ['6', '24', '2']);
     const waiting = await rowOf(page, PROD).innerText();
     assert.match(waiting, /waiting[^]*Due in \d+m/i);
     for (const text of [...cluster.ids, MARKUP.name]) assert.ok(waiting.includes(text), `${text} is not in ${waiting}`);
@@ -106,7 +107,9 @@ describe('the HTML report, in Chromium', () => {
     const guarded = await aws.instance(PROD, { disableApiTermination: true });
     const result = await reaper.run('reap --no-dry-run --grace-period 0 -o html', { status: 1 });
     await inspect(asFile(result), async (page) => {
-      assert.equal(await total(page, 'Deleted in this pass'), '2');
+      const cell = (column) => page.locator(`.clusters td.${column}`).getAttribute('data-value');
+      assert.deepEqual([await total(page, 'Terminated in this pass'), await cell('terminated')], ['2', '2']);
+      assert.deepEqual([await total(page, 'Leaked instances'), await cell('instances')], ['1', '1']);
       assert.match(await page.locator('.resources tr', { hasText: ids[0] }).innerText(), /deleted/i);
       assert.match(await page.locator('.resources tr', { hasText: guarded }).innerText(), /OperationNotPermitted/);
     });

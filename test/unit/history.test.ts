@@ -93,7 +93,7 @@ describe('history', () => {
 
   it('never shows what is not known as 0, and says what its totals leave out', () => {
     const text = renderHistory(historyOf(mixed), false, 80);
-    assert.match(text, /^prod +3 +24 +0\.30\+ +\? +0\.20\+.*\nold +2 +\? +\? +\?/m);
+    assert.match(text, /^prod +3 +24 +0\.30\+ +0\.20\+ +\?.*\nold +2 +\? +\? +\?/m);
     assert.match(text, /list prices[^]*too low: 3 instances[^]*leave out 2 instances/);
     assert.match(historyCSV(historyOf(mixed)), /^old,1,2,,,,2,2,/m);
     assert.match(renderHistory(historyOf([mixed[0]]), false), /cost is not known/);
@@ -163,7 +163,7 @@ describe('history at month end', () => {
     const both = { ...historyOf([]), ...sumOf([scene.record('old'), record('earlier', deletion(['i-1'], {}))], query) };
     assert.match(
       renderHistory(both, false, 500),
-      /launch they cost \$9\.80\. That is an upper bound[^]* lacks that time for 1 instance/,
+      /The loss was \$0\.58 [^]*LOSS \$[^]*LIFETIME \$ is not the loss[^]*\$9\.80[^]* lacks that time for 1 instance/,
     );
   });
 

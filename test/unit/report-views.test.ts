@@ -115,8 +115,8 @@ describe('dollars', () => {
     }
   });
 
-  it('do not become 0 beside a cluster in which nothing bills, or once the unpriced are deleted', () => {
-    const free = stranger('ci', {
+  it('do not become 0 beside a cluster in which nothing bills, and are known once the unpriced are deleted', () => {
+    const free = cluster('ci', 'due', {
       resources: [{ kind: 'launch-templates', id: 'lt-1', action: 'none' }],
       costPerHour: 0,
     });
@@ -125,7 +125,7 @@ describe('dollars', () => {
       resources: [instance({ action: 'deleted', costPerHour: null })],
       costPerHour: 0,
     });
-    assert.match(table([reaped]), /Cost: not known/);
+    assert.doesNotMatch(table([reaped]), /not known/);
     assert.doesNotMatch(table([cluster('prod', 'clean', { resources: [], costPerHour: 0 })]), /Cost/);
   });
 
@@ -150,7 +150,7 @@ describe('the report of a pass', () => {
     ];
     const text = table([cluster('prod', 'due', { resources }), spared], real);
     assert.match(text, /Deleted 1 instance.*i-1\n.*Failed to delete 1 instance.*i-2\n.*Deferred 1 machine.*i-3/);
-    assert.match(text, /^due +prod .* 3 +24 +1\.15 .*1 failed[^]*^due +other .*not enforced/m);
+    assert.match(text, /^due +prod .* 1 +2 +16 +0\.77 .*1 failed[^]*^due +other .*not enforced/m);
     assert.doesNotMatch(text, /Nothing was deleted/);
   });
 

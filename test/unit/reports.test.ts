@@ -91,7 +91,7 @@ describe('the table', () => {
       /INCOMPLETE[^]*error: 123456789012\/us-east-1: taggedClusters failed/,
     );
     await scene.leak('prod');
-    assert.match(await headline({ intercept: failing('find') }), /: 1 cluster could not be checked\. INCOMPLETE/);
+    assert.match(await headline({ intercept: failing('find') }), /; 1 cluster could not be\schecked\. INCOMPLETE/);
   });
 });
 

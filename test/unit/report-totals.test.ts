@@ -1,0 +1,111 @@
+import assert from 'node:assert/strict';
+import { renderHTML } from '../../src/report/html.ts';
+import { renderTable } from '../../src/report/table.ts';
+import { NOW, cluster, instance, messyFleet, report, stranger } from '../support/reports.ts';
+import { Scene } from '../support/scene.ts';
+
+const table = (found) => renderTable(found, { colour: false, width: 200 });
+const unwrapped = (text) => text.replace(/\s+/g, ' ');
+const tilesOf = (page) =>
+  Object.fromEntries(
+    [...page.split('</dl>')[0].matchAll(/<dt>(.*?)<\/dt> <dd>(.*?)</g)].map((match) => match.slice(1)),
+  );
+
+/** The sum of a column of the page, over the rows that are unclaimed or over the others. */
+function columnOf(page, column, isUnclaimed = false) {
+  const rows = page.split('<tr id=').filter((row) => row.includes('class="unclaimed"') === isUnclaimed);
+  const cells = rows.map((row) => new RegExp(`class="number ${column}" data-value="(.*?)"`).exec(row)?.[1] ?? 0);
+  return cells.reduce((total, cell) => total + Number(cell), 0);
+}
+
+function assertAgrees(page) {
+  const tiles = tilesOf(page);
+  assert.deepEqual(
+    ['Leaked instances', 'Leaked vCPUs', 'Terminated in this pass', 'Unclaimed instances'].map((name) =>
+      parseInt(tiles[name] ?? 0),
+    ),
+    [
+      ...['instances', 'vcpus', 'terminated'].map((column) => columnOf(page, column)),
+      columnOf(page, 'instances', true),
+    ],
+  );
+  assert.equal(tiles['Cost an hour'].replace('+', ''), `$${columnOf(page, 'cost').toFixed(2)}`);
+}
+
+describe("a report's totals", () => {
+  it('say what a real pass terminated and what it left, and agree with the rows', async () => {
+    const scene = new Scene();
+    await scene.leak('prod');
+    scene.launch('prod', 5);
+    scene.launch('theirs', 3);
+    const found = await scene.reap({ maxTerminations: 4 });
+
+    const text = table(found);
+    assert.match(
+      unwrapped(text),
+      /: terminated 4 instances, and left 2 leaked instances \(16 vCPUs\) in 1 cluster; 3 unclaimed instances \(24 vCPUs\) in 1 cluster, which may be someone else's\. Cost of what is left: \$0\.77 an hour at list prices\. Cost of what is unclaimed: \$1\.15 /,
+    );
+    assert.match(
+      text,
+      /TERMINATED +LEFT +VCPUS +\$\/HOUR.*\ndue +prod .* 4 +2 +16 +0\.77 .*\nunclaimed .* 0 +3 +24 +1\.15 /,
+    );
+
+    const stored = await scene.results();
+    for (const page of [renderHTML(found, NOW), renderHTML(stored.report, NOW, stored)]) {
+      assert.deepEqual(tilesOf(page), {
+        'Cost an hour': '$0.77',
+        'Leaked instances': '2',
+        'Leaked vCPUs': '16',
+        'Leaking clusters': '1',
+        'Terminated in this pass': '4',
+        'Unclaimed instances': '3',
+      });
+      assertAgrees(page);
+    }
+  });
+
+  it('have no leak and no dollars for a cluster of which all was deleted', async () => {
+    const scene = new Scene();
+    await scene.leak('prod');
+    scene.launch('prod', 1, { kind: 'launch-templates' });
+    const found = await scene.reap();
+    assert.match(
+      table(found),
+      /: terminated 1 instance, and left nothing to reap\.\nDeleted 1 instance, 1 launch template\.[^]*^due +prod .* reaped$/m,
+    );
+    const page = renderHTML(found, NOW);
+    assert.equal(tilesOf(page)['Leaking clusters'], '0');
+    assert.doesNotMatch(page, /0\.38|, running/);
+  });
+
+  it('agree with the rows of a messy fleet, and of a cluster that could not be checked', () => {
+    const unread = cluster('unread', 'unknown', { resources: [], leaked: { instances: 3 }, vcpus: 24 });
+    assertAgrees(renderHTML(report([...messyFleet(60), unread]), NOW));
+    assert.match(
+      unwrapped(table(report([unread]))),
+      /3 leaked instances \(24 vCPUs\) in 1 cluster; 1 cluster could not be checked/,
+    );
+  });
+
+  it('include a clean cluster that still bills', () => {
+    const found = report([cluster('prod', 'due'), cluster('gone', 'clean', { resources: [], costPerHour: 1 })]);
+    assertAgrees(renderHTML(found, NOW));
+    assert.match(table(found), /Cost: \$1\.38 [^]*^clean +gone .* 1\.00/m);
+  });
+
+  it('neither call what is unclaimed leaked, nor give an all-clear over it', () => {
+    const found = report([stranger('theirs', { resources: [instance(), instance()] })]);
+    assert.match(table(found), /: 2 unclaimed instances \(16 vCPUs\) in 1 cluster/);
+    assert.doesNotMatch(table(found), /leak/);
+    const tiles = tilesOf(renderHTML(found, NOW));
+    assert.deepEqual([tiles['Leaked instances'], tiles['Unclaimed instances']], ['0', '2']);
+  });
+});
+
+describe('a held cluster', () => {
+  it('has one reason, and no unknown cause beside it', () => {
+    const pageOf = (verdict) => renderHTML(report([cluster('prod', verdict, { cause: 'unknown' })]), NOW);
+    assert.doesNotMatch(pageOf('held'), /Cause/);
+    assert.match(pageOf('due'), /Cause: unknown/);
+  });
+});
