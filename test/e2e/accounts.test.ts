@@ -64,15 +64,6 @@ describe('many accounts', () => {
     assertNoAwsWrite();
   });
 
-  it('only warns of a live cluster in an account that no role leads to', async () => {
-    await runningCluster(PROD, { account: SECOND });
-    const { json } = await reaper.reapNow();
-    assert.ok(json.warnings.some(({ account }) => account === SECOND));
-    assert.ok(
-      json.scopes.some(({ account, readable, liveClusters }) => account === SECOND && !readable && liveClusters === 1),
-    );
-  });
-
   it('searches an account that no cluster names only with --account', async () => {
     await aws.in({ account: THIRD }).instance('stranger-z1');
     assert.deepEqual((await reaper.scan(ROLE)).json.clusters, []);

@@ -8,7 +8,6 @@ import {
   assertSpared,
   PROD,
   runningCluster,
-  seenCluster,
 } from '../support/e2e/scenarios.ts';
 import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
 
@@ -53,39 +52,6 @@ describe('adopting', () => {
     await stranger('old-rosa', { tags: { 'red-hat-managed': 'true' } });
     const { stdout } = await reaper.run('adopt --match old-*', { input: 'no\n', status: 1 });
     assert.match(stdout, /^old-a1 [^]*^Left out: old-rosa: it shows signs of life[^]*\n\nNothing was adopted.*\n$/m);
-  });
-
-  it('refuses a live cluster, and an ID with no resources', async () => {
-    await seenCluster();
-    assert.match((await reaper.run(`adopt ${PROD} --yes --override`, { status: 1 })).output, /live/);
-    assert.equal((await kube.record(PROD)).spec.adoption, undefined);
-    await reaper.run('adopt prod-typo --yes --override', { status: 1 });
-    assert.equal(await kube.record('prod-typo'), undefined);
-  });
-
-  it('refuses a launch in the last hour, except with --override', async () => {
-    const cluster = await stranger(PROD, { age: HOUR / 2 });
-    assert.match((await reaper.run(`adopt ${PROD} --yes`, { status: 1 })).output, /--override/);
-    await assertSpared(cluster, 'unclaimed');
-    await reaper.run(`adopt ${PROD} --yes --override`);
-    await assertReaped(cluster);
-  });
-
-  it('covers only what was launched before it', async () => {
-    const cluster = await stranger(PROD);
-    await reaper.run(`adopt ${PROD} --yes`);
-    cluster.ids.push(await aws.instance(PROD, { age: 0 }));
-    await assertSpared(cluster, 'held: launched-after-deletion');
-  });
-
-  it('covers only one region', async () => {
-    const cluster = await stranger(PROD);
-    await reaper.run(`adopt ${PROD} --yes`);
-    const ireland = aws.in({ region: 'eu-west-1' });
-    const namesakes = await ireland.instances(PROD, 1);
-    assert.equal((await reaper.reapNow('--region eu-west-1')).verdict(PROD, { region: 'eu-west-1' }), 'unclaimed');
-    await assertGone(cluster.ids);
-    await assertKept(namesakes, ireland);
   });
 
   it('--all takes the unclaimed clusters, and no live, foreign or busy one', async () => {

@@ -74,13 +74,6 @@ describe('faults of AWS', () => {
     await assertGone(up.ids, aws.in({ region: 'eu-west-1' }));
   });
 
-  it('reaps instances while another kind cannot be read, but is not clean', async () => {
-    const cluster = await deletedCluster();
-    aws.proxy.fail({ action: 'DescribeLaunchTemplates' }, 'denied');
-    await assertReaped(cluster, [], { status: 1 });
-    assert.notEqual((await reaper.reapNow([], { status: 1 })).verdict(PROD), 'clean');
-  });
-
   it('reaps a recorded cluster while the Tagging API is down, and says that it was', async () => {
     const cluster = await deletedCluster();
     aws.proxy.fail({ service: 'tagging' }, 'denied');

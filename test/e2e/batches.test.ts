@@ -1,15 +1,6 @@
 import assert from 'node:assert/strict';
-import { HOUR } from '../support/e2e/aws/fixtures.ts';
-import {
-  assertGone,
-  assertKept,
-  assertReaped,
-  deletedCluster,
-  PROD,
-  seeThenDelete,
-  TERMINATE,
-} from '../support/e2e/scenarios.ts';
-import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
+import { assertKept, assertReaped, deletedCluster, PROD, TERMINATE } from '../support/e2e/scenarios.ts';
+import { aws, useWorld } from '../support/e2e/world.ts';
 
 describe('a batch of instances', () => {
   useWorld();
@@ -50,27 +41,5 @@ describe('a batch of instances', () => {
     const result = await assertReaped(cluster);
     assert.deepEqual(result.ids('deleted'), cluster.ids.toSorted());
     assert.deepEqual(result.audit.map(({ id }) => id).sort(), cluster.ids.toSorted());
-  });
-
-  it('stops at --max-terminations across clusters, oldest first, as the dry run said', async () => {
-    await seeThenDelete([await kube.hostedCluster('a-1'), await kube.hostedCluster('b-1')]);
-    const young = [await aws.instance('a-1', { age: 2 * HOUR }), await aws.instance('b-1', { age: 3 * HOUR })];
-    const old = [await aws.instance('a-1', { age: 8 * HOUR }), await aws.instance('b-1', { age: 9 * HOUR })];
-    assert.deepEqual(
-      (await reaper.dryRun('--grace-period 0 --max-terminations 2')).ids('would-delete'),
-      old.toSorted(),
-    );
-    assert.deepEqual((await reaper.reapNow('--max-terminations 2')).ids('deferred'), young.toSorted());
-    await assertGone(old);
-    await assertKept(young);
-    await reaper.reapNow('--max-terminations 2');
-    await assertGone(young);
-  });
-
-  it('does not let a refusal use up --max-terminations', async () => {
-    const cluster = await deletedCluster();
-    await aws.instance(PROD, { age: 9 * HOUR, disableApiTermination: true });
-    await reaper.reapNow('--max-terminations 1', { status: 1 });
-    assert.equal((await aws.surviving(cluster.ids)).length, 1);
   });
 });

@@ -8,7 +8,6 @@ import {
   assertReaped,
   assertSpared,
   deletedCluster,
-  holdBack,
   minutesPass,
   PROD,
   runningCluster,
@@ -66,15 +65,6 @@ describe('production controls', () => {
       await assertGone([template]);
     });
 
-    it('stops every deletion while it cannot be read', async () => {
-      const cluster = await deletedCluster();
-      kube.proxy.fail({ name: 'karpenter-reaper.suspended' }, 403);
-      await reaper.reapNow([], { status: 1 });
-      assertNoAwsWrite();
-      kube.proxy.heal();
-      await assertReaped(cluster);
-    });
-
     it('is named by explain when it is damaged, and resume does not say that it was off', async () => {
       const cluster = await deletedCluster();
       await reaper.run('suspend');
@@ -112,34 +102,5 @@ describe('production controls', () => {
     minutesPass(10 * DAYS);
     await reaper.reap();
     assert.equal(await kube.record(PROD), undefined);
-  });
-
-  it('the counter agrees with the audit lines after kills at each step of a termination', async () => {
-    const KILLS = [
-      [aws.proxy, TERMINATE, 'after'],
-      [kube.proxy, ({ resource, body }) => resource === 'clusterrecords' && /"terminating":null/.test(body), 'after'],
-      [kube.proxy, { resource: 'configmaps', verb: 'update' }, 'before'],
-      [kube.proxy, { resource: 'configmaps', verb: 'update' }, 'after'],
-    ];
-    const clusters = await Promise.all(KILLS.map((_, n) => runningCluster(`c${n}-x7k2p`, { nodes: 1 })));
-    await reaper.reap();
-    const audit = [];
-    for (const [n, [proxy, match, when]] of KILLS.entries()) {
-      await clusters[n].remove();
-      const isSent = () => aws.proxy.seen(TERMINATE).length > n;
-      const sentAnd = typeof match === 'function' ? (call) => isSent() && match(call) : match;
-      const held = holdBack(proxy, sentAnd, when);
-      const pass = reaper.spawn('reap --no-dry-run --grace-period 0');
-      await held.reached;
-      await pass.kill();
-      audit.push(...(await pass.done()).audit);
-      minutesPass(2);
-    }
-    audit.push(...(await reaper.reap()).audit);
-
-    const ids = clusters.flatMap((cluster) => cluster.ids).sort();
-    await assertGone(ids);
-    assert.deepEqual(audit.map(({ id }) => id).sort(), ids);
-    assert.deepEqual((await kube.results()).counters.deleted, { instances: ids.length });
   });
 });

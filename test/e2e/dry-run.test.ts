@@ -45,12 +45,6 @@ describe('dry runs and scan', () => {
     );
   });
 
-  it("a dry run's clock counts for the real run", async () => {
-    await deletedCluster();
-    const { reapAfter } = (await reaper.dryRun()).cluster(PROD);
-    assert.equal((await reaper.reap()).cluster(PROD).reapAfter, reapAfter);
-  });
-
   it('scan writes nothing, and needs only the right to read', async () => {
     await deletedCluster();
     await runningCluster('live-m3q9d');

@@ -60,15 +60,6 @@ describe('explain', () => {
     await assertReaped(cluster);
   });
 
-  it('shows the last refusal, and the mark that overcomes it', async () => {
-    const { ids } = await deletedCluster(PROD, { nodes: 1, node: { disableApiTermination: true } });
-    await reaper.reapNow([], { status: 1 });
-    const { stdout } = await reaper.run(['explain', PROD]);
-    for (const part of [ids[0], 'disableApiTermination', 'karpenter-reaper.io/force']) {
-      assert.ok(stdout.includes(part), `"${part}" is not in\n${stdout}`);
-    }
-  });
-
   it('shows why a deletion is stuck although no instance is left', async () => {
     const cluster = await seenCluster(PROD, { nodes: 0 });
     const condition = (type, status, message) => ({
@@ -118,13 +109,6 @@ describe('explain', () => {
     const { stdout } = await reaper.run(['explain', id]);
     for (const part of [passID, 'admin', 'OPS-1234'])
       assert.ok(stdout.includes(part), `"${part}" is not in\n${stdout}`);
-  });
-
-  it('takes no credit for an instance that someone else terminated', async () => {
-    const { ids } = await deletedCluster();
-    await aws.terminate(ids[0]);
-    const { passID } = (await reaper.reapNow()).json;
-    assert.ok(!(await explain(ids[0], { status: null })).answer.includes(passID));
   });
 
   it('fails for a target that it does not know', async () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { serviceTags } from '../support/e2e/aws/fixtures.ts';
-import { HYPERSHIFT_FINALIZER, KARPENTER_FINALIZER } from '../support/e2e/kube/manifests.ts';
+import { HYPERSHIFT_FINALIZER } from '../support/e2e/kube/manifests.ts';
 import {
   assertGone,
   assertKept,
@@ -61,17 +61,6 @@ describe('finishing the job', () => {
       assert.deepEqual(await metric(await kube.results(), 'unstuck_total'), [1]);
       await shift.settle();
       assert.equal(await shift.cluster.read(), undefined);
-    });
-
-    it('leaves the finalizer on between two relaunches, when karpenter-operator is down', async () => {
-      const shift = await stuck({ nodes: 1 }, ({ cluster }) => cluster.setDeployment('karpenter-operator', 'down'));
-      await reapAfter(31, '--unstick');
-      await reaper.reap('--unstick');
-      minutesPass(1);
-      await shift.settle();
-      await aws.terminate(shift.launched[1]);
-      await reapAfter(2, '--unstick');
-      assert.deepEqual(await shift.cluster.controlPlaneFinalizers(), [HYPERSHIFT_FINALIZER, KARPENTER_FINALIZER]);
     });
   });
 

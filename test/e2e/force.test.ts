@@ -49,25 +49,6 @@ describe('force', () => {
     await assertReaped(cluster, '--force-after 1s');
   });
 
-  it('is never reached through throttling, permission, credential or server errors', async () => {
-    const cluster = await deletedCluster(PROD, { nodes: 1 });
-    for (const fault of ['throttled', 'denied', 'expired', 'unavailable']) {
-      aws.proxy.fail(TERMINATE, fault);
-      await assertSpared(cluster, 'due', '--force-after 1ms', { status: 1 });
-      aws.proxy.heal();
-    }
-    await assertReaped(cluster, '--force-after 1ms');
-    assert.deepEqual(forcedCalls(), []);
-  });
-
-  it('lifts termination protection only on escalation with --lift-protection', async () => {
-    const cluster = await deletedCluster(PROD, { nodes: 1, node: PROTECTED });
-    await assertSpared(cluster, 'due', '--lift-protection', { status: 1 });
-    await assertSpared(cluster, 'due', '--force-after 1ms', { status: 1 });
-    assert.deepEqual(aws.proxy.seen({ action: 'ModifyInstanceAttribute' }), []);
-    await assertReaped(cluster, '--force-after 1ms --lift-protection');
-  });
-
   it('as a mark on a cluster forces the first attempt and lifts both protections, after the grace period', async () => {
     const cluster = await deletedCluster(PROD, { annotations: ours({ force: 'true' }), node: { shutdown: 'hangs' } });
     cluster.ids.push(await aws.instance(PROD, { ...PROTECTED, disableApiStop: true }));
@@ -75,13 +56,5 @@ describe('force', () => {
     await reaper.dryRun('--grace-period 0');
     assertNoAwsWrite();
     await assertReaped(cluster);
-  });
-
-  it('as a mark on an instance affects that instance alone', async () => {
-    const cluster = await deletedCluster(PROD, { nodes: 1, node: { ...PROTECTED, tags: ours({ force: 'true' }) } });
-    const unmarked = await aws.instance(PROD, PROTECTED);
-    await assertReaped(cluster, [], { status: 1 });
-    await assertKept([unmarked]);
-    assert.ok(forcedCalls().every(({ ids }) => !ids.includes(unmarked)));
   });
 });

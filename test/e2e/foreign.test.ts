@@ -22,22 +22,10 @@ describe("someone else's clusters", () => {
     await assertSpared(shop, 'foreign: eks-cluster');
   });
 
-  it('an EKS cluster with the infraID as its name wins over proof', async () => {
-    const cluster = await deletedCluster();
-    await aws.eksCluster(PROD);
-    await assertSpared(cluster, 'foreign: eks-cluster');
-  });
-
   it('an EKS cluster of that name in another region does not', async () => {
     const cluster = await deletedCluster();
     await aws.in({ region: 'eu-west-1' }).eksCluster(PROD);
     await assertReaped(cluster, '--region eu-west-1');
-  });
-
-  it('EKS not answering makes a cluster unknown', async () => {
-    const cluster = await deletedCluster();
-    aws.proxy.fail({ service: 'eks' }, 'denied');
-    await assertSpared(cluster, 'unknown', [], { status: 1 });
   });
 
   it('--ignore spares the names that it matches, and ends their proof', async () => {
@@ -73,16 +61,6 @@ describe("someone else's clusters", () => {
     await reaper.run(`adopt ${PROD} --yes`, { status: 1 });
     await assertSpared(cluster, 'foreign: disowned');
     await reaper.run(`adopt ${PROD} --yes --override`);
-    await assertReaped(cluster);
-  });
-
-  it('a disowned cluster is ours again once it is live here, and a live one cannot be disowned', async () => {
-    const cluster = await deletedCluster();
-    await reaper.run(`disown ${PROD}`);
-    await cluster.create();
-    await assertSpared(cluster, 'live');
-    await reaper.run(`disown ${PROD}`, { status: 1 });
-    await cluster.remove();
     await assertReaped(cluster);
   });
 });

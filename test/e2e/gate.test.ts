@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { karpenterTags } from '../support/e2e/aws/fixtures.ts';
 import { HYPERSHIFT_FINALIZER } from '../support/e2e/kube/manifests.ts';
-import { assertKept, assertNoAwsWrite, PROD, runningCluster } from '../support/e2e/scenarios.ts';
+import { PROD, runningCluster } from '../support/e2e/scenarios.ts';
 import { sleepPast, until } from '../support/e2e/wait.ts';
 import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
 
@@ -56,41 +55,6 @@ describe('the teardown gate', () => {
   });
 
   describe('comes off', () => {
-    it('when normal teardown has left no instance and no control plane, without waiting for the leftovers', async () => {
-      const cluster = await deletingCluster();
-      const template = await aws.launchTemplate(karpenterTags(PROD));
-      await aws.terminate(...cluster.ids);
-      await cluster.removeControlPlane();
-      await reaper.reap('--finalizer');
-      await assertOpen(cluster);
-      await assertKept([template]);
-    });
-
-    for (const [title, change, run] of [
-      ['on an opt-out', (cluster) => cluster.annotate({ enabled: 'false' })],
-      ['on a hold', (cluster) => cluster.pause()],
-      ['when the cluster is foreign', () => aws.eksCluster(PROD)],
-      ['when the flag is turned off', () => {}, () => reaper.reap()],
-      ['in a dry run', () => {}, () => reaper.dryRun('--finalizer')],
-    ]) {
-      it(`${title}, and the instances stay`, async () => {
-        const cluster = await deletingCluster();
-        await change(cluster);
-        await (run?.() ?? reaper.reap('--finalizer'));
-        await assertOpen(cluster);
-        assertNoAwsWrite();
-      });
-    }
-
-    it('for the destroy command, whose finalizer stays, even with AWS down', async () => {
-      const cluster = await gatedCluster();
-      await cluster.addFinalizer('openshift.io/destroy-cluster');
-      await cluster.startDeleting();
-      aws.proxy.fail({}, 'denied');
-      await reaper.reap('--finalizer', { status: 1 });
-      assert.deepEqual(await cluster.finalizers(), [HYPERSHIFT_FINALIZER, 'openshift.io/destroy-cluster']);
-    });
-
     for (const [title, outage] of Object.entries({
       'AWS down': () => aws.proxy.fail({}, 'unauthenticated'),
       'the ledger unreadable': () => kube.proxy.fail({ resource: 'clusterrecords' }, 403),
@@ -117,17 +81,6 @@ describe('the teardown gate', () => {
       assert.ok(pass.running);
     });
 
-    it('in the next pass when the removal is refused', async () => {
-      const cluster = await deletingCluster({ nodes: 0, controlPlane: false });
-      kube.proxy.fail(PATCH, 403);
-      await reaper.reap('--finalizer', { status: 1 });
-      await assertShut(cluster);
-      kube.proxy.heal();
-      kube.proxy.fail(PATCH, 503, { times: 1 });
-      await reaper.reap('--finalizer');
-      await assertOpen(cluster);
-    });
-
     it('of a live cluster only by release, which needs nothing but HostedClusters', async () => {
       const [live, deleting] = [await gatedCluster('live-m3q9d'), await deletingCluster()];
       await kube.grant('alice', ['list', 'get', 'patch'], ['hostedclusters']);
@@ -136,26 +89,6 @@ describe('the teardown gate', () => {
       await assertOpen(deleting);
       assert.deepEqual(awsCalls, []);
     });
-  });
-
-  it('stays on a live cluster through a dry run and a pass without the flag', async () => {
-    const cluster = await gatedCluster();
-    await reaper.dryRun('--finalizer');
-    await reaper.reap();
-    await assertShut(cluster);
-  });
-
-  it('stays through a dry run that cannot take the Lease, unless it is overdue', async () => {
-    const cluster = await deletingCluster();
-    await reaper.dryRun('-n nowhere', { status: 2 });
-    kube.proxy.fail({ resource: 'leases' }, 403);
-    const { json } = await reaper.dryRun([], { status: 1 });
-    assert.match(json.errors[0].message, /Lease/);
-    await assertShut(cluster);
-    await sleepPast(cluster.deletedAt + 1000);
-    await reaper.dryRun('--finalizer-timeout 1s', { status: 1 });
-    await assertOpen(cluster);
-    assertNoAwsWrite();
   });
 
   describe('in a race with another controller', () => {

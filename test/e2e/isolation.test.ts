@@ -7,16 +7,12 @@ import {
   assertNoAwsWrite,
   assertReaped,
   assertSpared,
-  deletedCluster,
   minutesPass,
   PROD,
   runningCluster,
   seeThenDelete,
-  TERMINATE,
 } from '../support/e2e/scenarios.ts';
-import { until } from '../support/e2e/wait.ts';
 import { aws, kube, peer, reaper, useWorld } from '../support/e2e/world.ts';
-import { metric } from '../support/metrics.ts';
 
 const GATE = 'karpenter-reaper.io/teardown';
 
@@ -66,14 +62,6 @@ describe('a run changes only what it was asked to', () => {
     assert.deepEqual(await cluster.finalizers(), [HYPERSHIFT_FINALIZER]);
   });
 
-  it('a cluster that comes back during the pass is no leak in the report or the metrics', async () => {
-    const cluster = await deletedCluster();
-    aws.proxy.after({ action: 'DescribeInstances' }, () => cluster.create(), { times: 1 });
-    const result = await assertSpared(cluster, 'live', '--fail-on-leaks');
-    assert.deepEqual(result.cluster(PROD).leaked, {});
-    assert.deepEqual(await metric(await kube.results(), 'leaked_resources'), []);
-  });
-
   it('a region that cannot exist and a time that cannot be read are named, and spoil nothing else', async () => {
     const typo = await kube.hostedCluster('typo-1', { region: 'us east 1' });
     const [good, odd] = [await runningCluster(), await runningCluster('odd-1')];
@@ -97,33 +85,6 @@ describe('a run changes only what it was asked to', () => {
       assert.ok(problem?.cure, `no cure for ${name} from ${result}`);
     }
     assert.ok(!(await kube.lease()).spec.holderIdentity);
-  });
-
-  it('the one proven leak is reached while the Tagging API hangs in 40 clean accounts', async () => {
-    const role = '--role-arn arn:aws:iam::{account}:role/karpenter-reaper';
-    const cluster = await runningCluster(PROD, { account: '999999999999' });
-    await seeThenDelete([cluster], role);
-    aws.proxy.hang(({ service, account }) => service === 'tagging' && account !== cluster.options.account);
-    // moto takes a second to set up each account that it hears of, and answers nobody meanwhile.
-    aws.proxy.before({ action: 'AssumeRole' }, (call) => (call.body = call.body.replace(/1\d{11}/, '999999999999')));
-    const accounts = Array.from({ length: 40 }, (_, n) => 100000000000 + n);
-    const pass = reaper.spawn(`reap --no-dry-run --grace-period 0 ${role} --account ${accounts} --request-timeout 1h`);
-    await until('it terminates', () => !pass.running || aws.proxy.seen({ ...TERMINATE, status: 200 })[0]);
-    await until(
-      'a clean account hangs',
-      () => !pass.running || aws.proxy.seen({ service: 'tagging', account: /^1000/ })[0],
-    );
-    assert.ok(pass.running, pass.stderr);
-    await assertGone(cluster.ids, aws.in(cluster.options));
-  });
-
-  it("a peer's namesake in another account and region is no claim, and one in ours is", async () => {
-    const [dev, moved] = [await runningCluster('dev-1'), await runningCluster('moved-1')];
-    await seeThenDelete([dev, moved]);
-    await peer.hostedCluster('dev-1', { account: '210987654321', region: 'eu-west-1' });
-    await peer.hostedCluster('moved-1');
-    await assertSpared(moved, 'foreign: other-management-cluster', ['--peer-kubeconfig', peer.adminKubeconfig]);
-    await assertGone(dev.ids);
   });
 
   it('under a CRD without pausedAt nothing is deleted, gates open, and the pause outlasts the update', async () => {

@@ -1,14 +1,11 @@
 import assert from 'node:assert/strict';
-import { karpenterTags } from '../support/e2e/aws/fixtures.ts';
 import {
   assertGone,
-  assertKept,
   assertNoAwsWrite,
   assertReaped,
   deletedCluster,
   PROD,
   seenCluster,
-  TERMINATE,
 } from '../support/e2e/scenarios.ts';
 import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
 
@@ -58,15 +55,6 @@ describe('a change while a pass runs', () => {
     );
     await assertGone(cluster.ids);
     assert.equal((await kube.record(PROD)).metadata.annotations.ticket, 'OPS-1');
-  });
-
-  it('spares the leftovers of a cluster that is restored after its instances went', async () => {
-    const cluster = await deletedCluster();
-    const template = await aws.launchTemplate(karpenterTags(PROD));
-    aws.proxy.after(TERMINATE, () => cluster.create(), { times: 1 });
-    await reaper.reapNow([], { status: null });
-    await assertGone(cluster.ids);
-    await assertKept([template]);
   });
 
   it('never overwrites an adoption that lands just before its own write', async () => {

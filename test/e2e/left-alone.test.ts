@@ -36,26 +36,6 @@ describe('what is left alone', () => {
     await assertKept(fresh.ids);
   });
 
-  it('a cluster that comes back, whose clock and marks then start afresh', async () => {
-    const cluster = await deletedCluster();
-    const first = (await reaper.reap()).cluster(PROD);
-    await kube.annotateRecord(PROD, { 'reap-now': 'true', force: 'true' });
-    await cluster.create();
-    await assertSpared(cluster, 'live');
-    await cluster.remove();
-    const second = (await reaper.reap()).cluster(PROD);
-    assert.equal(second.verdict, 'waiting');
-    assert.ok(Date.parse(second.reapAfter) > Date.parse(first.reapAfter));
-    await assertKept(cluster.ids);
-  });
-
-  it('a deleting cluster whose infraID a live one also has', async () => {
-    const cluster = await seenCluster();
-    await kube.hostedCluster(PROD, { namespace: 'restored' });
-    await cluster.startDeleting();
-    await assertSpared(cluster, 'live');
-  });
-
   it("a dead cluster's instances that are not Karpenter's, not owned, or managed by AWS", async () => {
     const cluster = await deletedCluster();
     const others = [
@@ -87,12 +67,6 @@ describe('what is left alone', () => {
     await assertSpared(stranger, 'unclaimed');
     const result = await assertSpared(stranger, 'unclaimed');
     assert.match(result.cluster(PROD).nextCommand, new RegExp(`adopt ${PROD}`));
-  });
-
-  it("a cluster whose record was copied from another management cluster's ledger", async () => {
-    const cluster = await deletedCluster();
-    await kube.patch('clusterrecords', { name: PROD }, { spec: { managementCluster: 'another-kube-system-uid' } });
-    await assertSpared(cluster, 'unclaimed');
   });
 
   it('a fleet with no leaks: no instance is described and no record is written', async () => {

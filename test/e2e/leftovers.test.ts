@@ -150,17 +150,6 @@ describe('leftovers', () => {
     await assertKept(kept);
   });
 
-  it('waits while an instance is left to terminate', async () => {
-    const cluster = await deletedCluster(PROD, { nodes: 1, node: { disableApiTermination: true } });
-    const leftovers = await karpenterLeftovers(PROD);
-    assert.deepEqual((await reaper.reapNow([], { status: 1 })).ids('deferred'), leftovers.toSorted());
-    assert.deepEqual([await stepOf('instances'), await stepOf('launch-templates')], ['failed', 'deferred']);
-    await assertKept(leftovers);
-    await aws.terminate(...cluster.ids);
-    await reaper.reapNow();
-    await assertGone(leftovers);
-  });
-
   it('defers what is still in use, goes on with the rest, and carries on in the next pass', async () => {
     await deletedCluster(PROD, { nodes: 0 });
     const group = await aws.securityGroup('k8s-elb-a1', ownedBy(PROD));

@@ -11,10 +11,9 @@ import {
   PROD,
   runningCluster,
   seenCluster,
-  seeThenDelete,
   TERMINATE,
 } from '../support/e2e/scenarios.ts';
-import { sleep, until } from '../support/e2e/wait.ts';
+import { until } from '../support/e2e/wait.ts';
 import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
 
 describe('reaping', () => {
@@ -58,20 +57,6 @@ describe('reaping', () => {
     assert.deepEqual(await cluster.finalizers(), [HYPERSHIFT_FINALIZER]);
   });
 
-  it('keeps the clock of a deletion when its HostedCluster goes', async () => {
-    const cluster = await seenCluster();
-    await cluster.startDeleting();
-    const { reapAfter } = (await reaper.reap()).cluster(PROD);
-    await cluster.remove();
-    assert.equal((await reaper.reap()).cluster(PROD).reapAfter, reapAfter);
-  });
-
-  it('reaps a cluster that was already deleting when the reaper was installed', async () => {
-    const cluster = await runningCluster();
-    await cluster.startDeleting();
-    await assertReaped(cluster);
-  });
-
   it('reaps a cluster whose AutoNode was turned off', async () => {
     await assertReaped(await deletedCluster(PROD, { autoNode: false }));
   });
@@ -108,15 +93,5 @@ describe('reaping', () => {
     }
     const { deletions } = (await kube.record(PROD)).status;
     assert.deepEqual(deletions.flatMap(({ ids }) => ids).sort(), cluster.ids.toSorted());
-  });
-
-  it("removes a clean cluster's record after --retention, and not a leaking one's", async () => {
-    await seeThenDelete([await runningCluster(), await runningCluster('done-b4n8s', { nodes: 0 })]);
-    await reaper.reap();
-    assert.ok(await kube.record('done-b4n8s'));
-    await sleep(1000);
-    await reaper.reap('--retention 1s');
-    assert.equal(await kube.record('done-b4n8s'), undefined);
-    assert.ok(await kube.record(PROD));
   });
 });

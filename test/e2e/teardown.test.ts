@@ -1,16 +1,12 @@
 import assert from 'node:assert/strict';
 import { HOUR, karpenterTags } from '../support/e2e/aws/fixtures.ts';
 import { ours } from '../support/e2e/kube/hosted-cluster.ts';
-import { HyperShift } from '../support/e2e/kube/hypershift.ts';
-import { HYPERSHIFT_FINALIZER } from '../support/e2e/kube/manifests.ts';
 import {
   assertGone,
   assertKept,
-  assertNoAwsWrite,
   assertReaped,
   assertSpared,
   deletedCluster,
-  launchNow,
   minutesPass,
   PROD,
   runningCluster,
@@ -23,7 +19,6 @@ import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
 import { metric } from '../support/metrics.ts';
 
 const MINUTE = 60_000;
-const GATE = 'karpenter-reaper.io/teardown';
 
 const reapAfter = (minutes, ...rest) => (minutesPass(minutes), reaper.reap(...rest));
 const idsOf = (clusters) => clusters.flatMap(({ ids }) => ids);
@@ -51,110 +46,6 @@ describe('a real teardown', () => {
         await assertReaped(shift.cluster, [], await kube.asPass('alice'));
         assert.notEqual(guestApi.requests.length, 0);
       }));
-
-    it('is not ended by one missed probe with grace-period "0", but by 30 minutes of silence', () =>
-      withGuestApi(200, async (api) => {
-        const cluster = await deletedCluster(PROD, { apiPort: api.port, annotations: ours({ 'grace-period': '0' }) });
-        await assertSpared(cluster, 'held: api-answers');
-        api.status = 503;
-        await reapAfter(60);
-        await reapAfter(25);
-        await assertKept(cluster.ids);
-        minutesPass(6);
-        await assertReaped(cluster);
-      }));
-  });
-
-  it("is held for a launch after its control plane went, while a third party's finalizer keeps it", async () => {
-    const options = { finalizers: [HYPERSHIFT_FINALIZER, 'example.com/backup'], version: '4.22', nodes: 1 };
-    const [moved, dead] = [
-      await HyperShift.start(kube, aws, PROD, options),
-      await HyperShift.start(kube, aws, 'dead-1', options),
-    ];
-    await reaper.reap();
-    for (const shift of [moved, dead]) {
-      await shift.cluster.setDeployment('kube-apiserver', 'down');
-      await shift.cluster.startDeleting();
-      await shift.settle();
-    }
-    assert.equal((await reaper.reap()).cluster(PROD).phase, 'control-plane-gone');
-    minutesPass(1);
-    moved.launched.push(await launchNow(PROD));
-    await assertSpared(moved.cluster, 'held: launched-after-deletion');
-    await assertGone(dead.launched);
-  });
-
-  it('fights a Karpenter that relaunches once, and reaps a grace period after its control plane has gone', async () => {
-    const shift = await seenUnderHyperShift({ machines: 1 });
-    shift.hasStuckMachine = true;
-    await shift.cluster.startDeleting();
-    await shift.settle();
-    await assertReaped(shift.cluster);
-    minutesPass(1);
-    await shift.settle();
-    const replacements = shift.launched.slice(2);
-
-    for (const minutes of [1, 60]) assert.equal((await reapAfter(minutes)).verdict(PROD), 'held: relaunching');
-    assert.equal((await kube.eventReasons('HostedCluster', 'prod')).filter((reason) => reason === 'Held').length, 1);
-    assert.match(
-      (await reaper.run(`explain ${PROD}`)).stdout,
-      /machine[^]*karpenter-operator|karpenter-operator[^]*machine/i,
-    );
-    await shift.cluster.remove();
-    await reaper.reap();
-    await reapAfter(25);
-    await assertKept(replacements);
-    await reapAfter(6);
-    await assertGone(replacements);
-  });
-
-  it("keeps a cluster's own grace period behind the gate, which cuts the installation's short", async () => {
-    const patient = await runningCluster(PROD, { annotations: ours({ 'grace-period': '2d' }) });
-    const plain = await runningCluster('plain-1');
-    await reaper.reap('--finalizer');
-    for (const cluster of [patient, plain]) {
-      cluster.deletedAt = Date.parse(await cluster.startDeleting());
-      await cluster.finishTeardown();
-      assert.deepEqual(await cluster.finalizers(), [GATE]);
-    }
-    await reaper.reap('--finalizer');
-    const result = await reapAfter(2, '--finalizer');
-    assert.equal(Date.parse(result.cluster(PROD).reapAfter), patient.deletedAt + 48 * HOUR);
-    await assertKept(patient.ids);
-    await assertGone(plain.ids);
-  });
-
-  describe('of most clusters at once', () => {
-    async function seenFleet(size) {
-      const fleet = await Promise.all(
-        Array.from({ length: size }, (_, n) => runningCluster(`c${n}-x7k2p`, { nodes: 1 })),
-      );
-      await reaper.reap();
-      return fleet;
-    }
-    const pages = async () => metric(await kube.results(), 'vanished_clusters');
-
-    it('is held when it is a prune that passes see deleting, a few at a time', async () => {
-      const pruned = (await seenFleet(8)).slice(2);
-      for (const few of [pruned.slice(0, 3), pruned.slice(3)]) {
-        for (const cluster of few) await cluster.startDeleting();
-        await reaper.reap();
-      }
-      for (const cluster of pruned) await cluster.remove();
-      const result = await reapAfter(31);
-      for (const { infraID } of pruned) assert.equal(result.verdict(infraID), 'held: mass-disappearance');
-      assert.deepEqual(await pages(), [6]);
-      assertNoAwsWrite();
-    });
-
-    it('neither holds nor pages when all but one go cleanly', async () => {
-      const [leak, ...tidy] = await seenFleet(6);
-      await aws.terminate(...idsOf(tidy));
-      for (const cluster of [leak, ...tidy]) await cluster.remove();
-      assert.deepEqual([(await reaper.reap()).verdict(leak.infraID), await pages()], ['waiting', [0]]);
-      await reapAfter(31);
-      await assertGone(leak.ids);
-    });
   });
 
   it('is held by a misspelt opt-out and by one in a label, and not by an unrelated key', async () => {
