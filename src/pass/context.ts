@@ -16,6 +16,11 @@ export const DELETING_SIDE_BY_SIDE = { concurrency: 64 };
 
 const PASS_IS_OVER = new Failure('stopped', 'the pass is over');
 
+const RAISE_TIMEOUT = 'The next pass carries on. If this keeps happening, raise --timeout.';
+
+const outOfTime = (what: string, limit: string, cure: string): Failure =>
+  new Failure('stopped', `${what} ran out of time (${limit})`, { code: 'timeout', cure });
+
 /** For passes that follow each other within seconds. An ordinary shutdown takes longer, and is no reason for force. */
 export const ATTEMPTS_APART = 2 * MINUTE;
 
@@ -90,7 +95,11 @@ export class Pass {
     this.attemptsApart = attemptsApart;
     if (watchFailure) this.fail('kubernetes', watchFailure);
 
-    this.cleanUps.push(this.clock.after(settings.timeout, () => this.halt(this.outOfTime('the pass'))));
+    this.cleanUps.push(
+      this.clock.after(settings.timeout, () =>
+        this.halt(outOfTime('the pass', `--timeout is ${formatDuration(settings.timeout)}`, RAISE_TIMEOUT)),
+      ),
+    );
     const onSignal = (): void =>
       this.halt(new Failure('stopped', 'the pass was told to stop', { cure: 'The next pass carries on.' }));
     if (signal?.aborted) onSignal();
@@ -109,13 +118,17 @@ export class Pass {
     this.cleanUps.push(this.clock.after(WRAP_UP, () => this.ender.abort(why)));
   }
 
-  /** A signal that aborts after `ms`, or with `parent`. */
+  /** A signal that aborts after `ms`, which no setting changes, or with `parent`. */
   deadline(ms: number, what: string, parent?: AbortSignal): AbortSignal {
-    const controller = new AbortController();
-    this.cleanUps.push(this.clock.after(ms, () => controller.abort(this.outOfTime(what))));
-    if (parent?.aborted) controller.abort(parent.reason);
-    parent?.addEventListener('abort', () => controller.abort(parent.reason), { once: true });
-    return controller.signal;
+    const cure = 'The next pass carries on. If this keeps happening, find out why the answers are slow.';
+    return this.abortAfter(ms, outOfTime(what, `its limit is ${formatDuration(ms)}`, cure), parent);
+  }
+
+  /** A signal that aborts after half of --timeout, or when the pass stops. */
+  halfTimeout(what: string): AbortSignal {
+    const { timeout } = this.settings;
+    const limit = `it may take half of --timeout, which is ${formatDuration(timeout)}`;
+    return this.abortAfter(timeout / 2, outOfTime(what, limit, RAISE_TIMEOUT), this.stop);
   }
 
   /** Runs one step of the pass. Whatever goes wrong in it, even a bug, is reported and returned. */
@@ -164,11 +177,12 @@ export class Pass {
     this.log[level]({ passID: this.id, ...problem, message: undefined }, message);
   }
 
-  private outOfTime(what: string): Failure {
-    return new Failure('stopped', `${what} ran out of time (--timeout is ${formatDuration(this.settings.timeout)})`, {
-      code: 'timeout',
-      cure: 'The next pass carries on. If this keeps happening, raise --timeout.',
-    });
+  private abortAfter(ms: number, why: Failure, parent?: AbortSignal): AbortSignal {
+    const controller = new AbortController();
+    this.cleanUps.push(this.clock.after(ms, () => controller.abort(why)));
+    if (parent?.aborted) controller.abort(parent.reason);
+    parent?.addEventListener('abort', () => controller.abort(parent.reason), { once: true });
+    return controller.signal;
   }
 }
 

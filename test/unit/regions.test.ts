@@ -54,6 +54,14 @@ describe('--region all', () => {
     assert.ok(scene.calls.every(({ scope }) => scope?.region !== HOME.region));
   });
 
+  it('warns of an exclusion that leaves nothing out, unless the regions could not be listed', async () => {
+    const region = ['all', '-us-esat-1', '-eu-west-1'];
+    const [warning, ...others] = (await scene.scan({ region })).warnings;
+    assert.match(`${warning.message} ${warning.cure}`, /leaves out us-esat-1, .* are eu-west-1/);
+    assert.deepEqual(others, []);
+    assert.deepEqual((await scene.scan({ region, intercept: failing('enabledRegions') })).warnings, []);
+  });
+
   it('never leaves out the region of a cluster', async () => {
     await scene.leak('far', ELSEWHERE);
     assert.equal(verdict(await scene.scan({ region: ['all', '-eu-west-1'] }), 'far', ELSEWHERE.region), 'due');

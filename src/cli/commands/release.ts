@@ -23,7 +23,7 @@ export const releaseCommand: Handler = (run, _, { stop = [] }) => {
   const { settings } = run;
   return inPass(clusterPorts(settings, api, run.log), settings, passOptions(run), async (pass) => {
     // A pod that will not go is reported, but leaves time to take the finalizers off all the same.
-    const waiting = pass.deadline(settings.timeout / 2, 'waiting for the passes to stop', pass.stop);
+    const waiting = pass.halfTimeout('waiting for the passes to stop');
     for (const workload of workloads) {
       pass.progress(`stopping ${workload.kind}/${workload.name}`);
       const failure = await attempt(stopWorkload(api, { ...workload, namespace: settings.namespace }, waiting));

@@ -1,11 +1,17 @@
 /** Schedules: all that a CronJob takes, and a sixth field in front for seconds. */
-import { createTask, validateDetailed } from 'node-cron';
+import { createTask, parse, validateDetailed, type ScheduledTask } from 'node-cron';
+import { unique } from '../../model/collections.ts';
 import { messageOf, usageError, type Failure } from '../../model/failure.ts';
 import type { Log } from '../../model/ports.ts';
 import { DAY, SECOND, parseDuration } from '../../model/values.ts';
 
-/** Either a period, or node-cron patterns of which any one may match. */
-export type Schedule = { every: number } | { patterns: string[]; timezone?: string };
+/** node-cron patterns, of which any one may match. */
+interface Patterns {
+  patterns: string[];
+  timezone?: string;
+}
+
+export type Schedule = { every: number } | Patterns;
 
 /** The last value of each field, from seconds to the day of the week. */
 const LAST = [59, 59, 23, 31, 12, 6];
@@ -61,24 +67,38 @@ export function parseSchedule(text: string): Schedule {
   return { patterns, timezone };
 }
 
-/** Calls `tick` at each time of the schedule, until the returned function is called. */
+/** Asks node-cron about each pattern, in the schedule's time zone. These tasks are never started. */
+const matchersOf = ({ patterns, timezone }: Patterns): ScheduledTask[] =>
+  patterns.map((pattern) => createTask(pattern, () => undefined, { timezone }));
+
+/** How long it is from now until the schedule's `nth` next run. */
+export function timeUntilRun(schedule: Schedule, nth: number): number {
+  if ('every' in schedule) return nth * schedule.every;
+  const matchers = matchersOf(schedule);
+  const runs = unique(matchers.flatMap((matcher) => matcher.getNextRuns(nth).map(Number))).sort((a, b) => a - b);
+  for (const matcher of matchers) void matcher.destroy();
+  return Math.max(...runs.slice(0, nth)) - Date.now();
+}
+
+/**
+ * Calls `tick` at each time of the schedule, until the returned function is called. A task in a time zone would sleep
+ * through the hour that repeats when summer time ends. So one in UTC wakes each minute, and asks whether it matches.
+ */
 export function onSchedule(schedule: Schedule, tick: () => void, log: Log): () => void {
   if ('every' in schedule) {
     const timer = setInterval(tick, schedule.every);
     return () => clearInterval(timer);
   }
-  let lastTick = 0;
-  const tickOnce = ({ date }: { date: Date }): void => {
-    if (date.getTime() !== lastTick) tick();
-    lastTick = date.getTime();
+  const matchers = matchersOf(schedule);
+  const tickIfDue = ({ date }: { date: Date }): void => {
+    if (matchers.some((matcher) => matcher.match(date))) tick();
   };
   const say = (message: unknown): void => log.debug({}, `node-cron: ${messageOf(message)}`);
-  const options = { timezone: schedule.timezone, logger: { info: say, debug: say, warn: say, error: say } };
-  const tasks = schedule.patterns.map((pattern) => createTask(pattern, tickOnce, options));
-  for (const task of tasks) {
-    // A tick that the event loop was too busy for is run late, not dropped.
-    task.on('execution:missed', tickOnce);
-    void task.start();
-  }
-  return () => tasks.forEach((task) => void task.destroy());
+  const options = { timezone: 'UTC', logger: { info: say, debug: say, warn: say, error: say } };
+  const seconds = unique(schedule.patterns.flatMap((pattern) => parse(pattern).second));
+  const waker = createTask(`${seconds.join(',')} * * * * *`, tickIfDue, options);
+  // A tick that the event loop was too busy for is run late, not dropped.
+  waker.on('execution:missed', tickIfDue);
+  void waker.start();
+  return () => [waker, ...matchers].forEach((task) => void task.destroy());
 }

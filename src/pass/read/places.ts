@@ -72,19 +72,31 @@ export async function extraRegions({ cloud, settings }: Pass): Promise<string[]>
   return fallback === undefined ? named : [fallback];
 }
 
+/** A mistyped exclusion leaves nothing out, so the region that was meant is still searched. */
+function warnOfIdleExclusions(pass: Pass, enabled: string[]): void {
+  const possible = enabled.map(exclusionOf);
+  for (const word of pass.settings.region.filter((one) => one.startsWith('-') && !possible.includes(one))) {
+    const message = `--region leaves out ${word.slice(1)}, but no account that is searched has such a region enabled`;
+    const cure = `Correct its spelling, or take it out. The enabled regions are ${unique(enabled).sort().join(', ')}.`;
+    pass.warn('settings', new Failure('refused', message, { code: 'no-such-region', cure }));
+  }
+}
+
 async function addEnabledRegions(pass: Pass, places: Places, home: string, signal: AbortSignal): Promise<void> {
   const named = [...places.values()].filter(({ scope }) => isSearchable(scope)).map(({ scope }) => scope.account);
   const accounts = unique([...askedAccounts(home, pass.settings), ...named]);
-  const add = async (account: string): Promise<void> => {
+  const add = async (account: string): Promise<string[] | Failure> => {
     const regions = await attempt(pass.cloud.enabledRegions(account, signal));
     if (regions instanceof Failure) pass.fail('aws', regions, { account, region: ALL_REGIONS });
     else addRegions(places, account, regions, pass.settings);
+    return regions;
   };
-  await pMap(
+  const lists = await pMap(
     accounts.filter((account) => !whyUnreachable(account, home, pass.settings)),
     add,
     SIDE_BY_SIDE,
   );
+  if (lists.every((list) => Array.isArray(list))) warnOfIdleExclusions(pass, lists.flat());
 }
 
 export interface Wanted {

@@ -20,8 +20,7 @@ export interface Search {
 }
 
 /** Half the time at most, so that accounts that hang leave the others time to be reaped. */
-export const searchDeadline = (pass: Pass): AbortSignal =>
-  pass.deadline(pass.settings.timeout / 2, 'searching AWS, which may take half of the pass,', pass.stop);
+export const searchDeadline = (pass: Pass): AbortSignal => pass.halfTimeout('searching AWS');
 
 function hintsFor(pass: Pass, scope: Scope, signal: AbortSignal): Promise<string[] | Failure> {
   const hints = pass.hints.get(scopeKey(scope)) ?? attempt(pass.cloud.in(scope, signal).taggedClusters());
