@@ -103,6 +103,15 @@ export async function checkAws(pass: Pass, view: View): Promise<Check[]> {
     return { area: 'AWS', name, status: 'fail', detail, cure };
   });
   if (!pass.home) return failed;
+  const mistyped = pass.warnings
+    .filter(({ code }) => code === 'no-such-region')
+    .map(({ message: detail, cure }): Check => ({
+      area: 'AWS',
+      name: 'regions left out',
+      status: 'warn',
+      detail,
+      cure,
+    }));
 
   const fine = [
     `credentials of ${pass.home.arn}`,
@@ -111,5 +120,5 @@ export async function checkAws(pass: Pass, view: View): Promise<Check[]> {
       : []),
   ];
   const checks = await pMap(places, (place) => checkPlace(pass, place, view), SIDE_BY_SIDE);
-  return [...fine.map((name) => checkOf('AWS', name, undefined)), ...failed, ...checks.flat()];
+  return [...fine.map((name) => checkOf('AWS', name, undefined)), ...failed, ...mistyped, ...checks.flat()];
 }
