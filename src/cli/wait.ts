@@ -108,20 +108,28 @@ function emptinessInWords(report: PrintedReport, forEmpty: boolean): string {
     : ' It is empty, as far as could be read.';
 }
 
-function showFinished(
-  run: Invocation,
-  report: PrintedReport,
-  infraID: string,
-  deleted: ResourceReport[],
-  forEmpty: boolean,
-): number {
+/** What the passes of one wait have done. */
+interface Done {
+  deleted: Map<string, ResourceReport>;
+  /** The control plane that lost Karpenter's finalizer. */
+  unstuck?: string;
+}
+
+function doneInWords({ deleted, unstuck }: Done): string {
+  const deletions = `deleted ${countsInWords(countKinds([...deleted.values()]))}`;
+  if (unstuck === undefined) return `This command ${deletions}.`;
+  const unsticking = `took Karpenter's finalizer off HostedControlPlane ${unstuck}`;
+  return `This command ${deleted.size > 0 ? `${deletions} and ` : ''}${unsticking}, which is now gone. HyperShift finishes the deletion.`;
+}
+
+function showFinished(run: Invocation, report: PrintedReport, infraID: string, done: Done, forEmpty: boolean): number {
   showReport(run, report);
   const entries = entriesIn(report);
   const found =
     entries.length > 0
       ? `${infraID} is ${cleanInWords(...entries)}.`
       : `No pass has seen ${infraID}, and nothing of it was found. ${whereSearched(report, 20)}`;
-  const work = run.command === 'reap' ? ` This command deleted ${countsInWords(countKinds(deleted))}.` : '';
+  const work = run.command === 'reap' ? ` ${doneInWords(done)}` : '';
   const line = found + work + emptinessInWords(report, forEmpty);
   if (run.settings.output === 'table')
     print(`\n${new Page(run.colour, terminalWidth()).text(line, { tone: 'green' }).toString()}`);
@@ -156,7 +164,7 @@ export async function waitUntilFinished(
   const end = clock.now() + clock.skew() + settings.timeout;
   const timeLeft = (): number => Math.max(0, end - clock.skew() - clock.now());
 
-  const deleted = new Map<string, ResourceReport>();
+  const done: Done = { deleted: new Map() };
   let only = given;
   let remembered: Scanned['record'];
   let last: { report: Report; state: string } | undefined;
@@ -175,11 +183,12 @@ export async function waitUntilFinished(
     remembered = looked.record ?? remembered;
     const entries = entriesIn(report);
     for (const resource of entries.flatMap(({ resources }) => resources)) {
-      if (resource.action === 'deleted') deleted.set(resource.id, resource);
+      if (resource.action === 'deleted') done.deleted.set(resource.id, resource);
     }
+    done.unstuck ??= entries.find(({ unstick }) => unstick?.action === 'deleted')?.controlPlane;
 
     const state = forEmpty ? whyNotEmpty(report, stateOf(looked)) : stateOf(looked);
-    if (state === undefined) return showFinished(run, report, only, [...deleted.values()], forEmpty);
+    if (state === undefined) return showFinished(run, report, only, done, forEmpty);
     if (isReap && entries.length > 0 && entries.every((entry) => isHopeless(entry, clock.now() + timeLeft()))) {
       return showGivenUp(
         run,

@@ -2,7 +2,7 @@
 import type { Blocker } from '../model/explanation.ts';
 import { ANNOTATION, PROGRAM } from '../model/names.ts';
 import { isShuttingDown } from '../model/resource.ts';
-import { annotateRecord, commandLine, reaperCommand } from '../model/shell.ts';
+import { commandLine, reaperCommand } from '../model/shell.ts';
 import { formatDuration, roughDuration, toTime, toTheSecond } from '../model/values.ts';
 import { plural } from '../model/words.ts';
 import { harmsIfRunning } from '../plan/actions.ts';
@@ -62,22 +62,21 @@ const unrecorded: Rule = ({ proof, record, infraID, isWhatIf }) => {
 };
 
 const grace: Rule = (plan) => {
-  const { verdict, reapAfter = 0, waitsFor, infraID, now } = plan;
+  const { verdict, reapAfter = 0, waitsFor, dueBy, now } = plan;
   if (verdict !== 'waiting') return undefined;
   const until = `until ${toTheSecond(toTime(reapAfter))}, ${roughDuration(reapAfter - now)} from now`;
   return {
     reason: 'grace-period',
-    detail: waitsFor ? `it waits for ${waitsFor}, ${until}` : `normal teardown has ${until}`,
-    cure: waitsFor ? 'No annotation or tag skips this wait.' : 'Wait, or skip the rest of the grace period.',
-    commands: [
-      waitsFor
-        ? commandLine(PROGRAM, 'scan', `--only=${infraID}`)
-        : annotateRecord(infraID, `${ANNOTATION.reapNow}=true`),
-    ],
+    detail: waitsFor ? `it waits for ${waitsFor}, ${until}` : `it waits ${until}, by ${dueBy}`,
+    cure: waitsFor
+      ? 'No annotation or tag skips this wait. If it was meant to go, this command waits it out, and reaps it.'
+      : 'If it was meant to go and you do not want to wait, this skips the rest of the grace period, and reaps it.',
+    commands: [reapToTheEnd(plan)],
   };
 };
 
-const canary: Rule = ({ wave, actions, infraID, now }) => {
+const canary: Rule = (plan) => {
+  const { wave, actions, infraID, now } = plan;
   const isAtStake = actions.some(({ type, resource }) => type === 'delete' && harmsIfRunning(resource));
   if (!wave || wave.number === LAST_WAVE || !isAtStake) return undefined;
   const next = (wave.lastAt ?? now) + wave.apart;
@@ -88,8 +87,8 @@ const canary: Rule = ({ wave, actions, infraID, now }) => {
   return {
     reason: 'canary',
     detail,
-    cure: 'A Karpenter that is alive would launch a replacement meanwhile, which holds the cluster. No annotation or tag skips this wait. If the cluster is running, disown it.',
-    commands: [reaperCommand('disown', infraID)],
+    cure: 'A Karpenter that is alive would launch a replacement meanwhile, which holds the cluster. No annotation or tag skips this wait. The first command sees the waves through. If the cluster is running elsewhere, use the second.',
+    commands: [reapToTheEnd(plan), reaperCommand('disown', infraID)],
   };
 };
 
@@ -157,4 +156,4 @@ export const doubts = (plan: Explained): Blocker[] => [
 
 /** What delays the reaping itself. */
 export const delays = (plan: Explained): Blocker[] =>
-  apply(plan, [grace, canary, refusalBlockers, shuttingDown, machinesKept, unreadable]);
+  apply(plan, [refusalBlockers, grace, canary, shuttingDown, machinesKept, unreadable]);

@@ -1,12 +1,11 @@
 import type { Failure } from '../model/failure.ts';
-import { PROGRAM } from '../model/names.ts';
+import { ANNOTATION, PROGRAM } from '../model/names.ts';
 import type { Suspension } from '../model/record.ts';
 import type { Holder, Remains } from '../model/remains.ts';
 import type { Report } from '../model/report.ts';
-import { commandLine } from '../model/shell.ts';
-import { MINUTE } from '../model/values.ts';
+import { annotateRecord, chain, commandLine } from '../model/shell.ts';
+import { waitsForNodeClaims } from '../plan/cause.ts';
 import type { ClusterPlan } from '../plan/cluster-plan.ts';
-import { graceOf } from '../plan/grace.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 
 /** What is known of the passes, whose settings and rights may not be those of whoever asks. */
@@ -31,18 +30,28 @@ export type Explained = ClusterPlan & Snapshot & Passes & Details;
 
 export const DOCTOR = commandLine(PROGRAM, 'doctor');
 
-/** The command that sees this one cluster to its end, waiting out what is left of its grace period. */
+/** Whether `reap-now` would bring its end nearer. It does not skip a wait for CloudTrail, or for an API to stay silent. */
+export const canSkipGrace = ({ proof, isPastGrace, waitsFor }: Explained): boolean =>
+  proof !== undefined && !isPastGrace && waitsFor === undefined;
+
+/**
+ * The one line that sees this cluster to its end, whatever the scheduled passes are set to do. It skips what is left of
+ * the grace period, and `--wait` lasts through CloudTrail's wait and the waves. It also waits for the control plane to
+ * go, so one that waits for Karpenter's NodeClaims must be unstuck.
+ */
 export function reapToTheEnd(plan: Explained, ...flags: string[]): string {
-  const { infraID, record, now } = plan;
-  const wait = (plan.reapAfter ?? (record && graceOf(record, false, plan)?.end) ?? now) - now;
-  return commandLine(
+  const { infraID, isEnforced, here } = plan;
+  const unstick = here.controlPlane && waitsForNodeClaims(here.controlPlane) ? ['--unstick'] : [];
+  const enforce = isEnforced ? [] : [`--enforce=${infraID}`];
+  const reap = commandLine(
     PROGRAM,
     'reap',
     `--only=${infraID}`,
     ...flags,
-    ...(plan.isEnforced ? [] : [`--enforce=${infraID}`]),
+    ...unstick,
+    ...enforce,
     '--no-dry-run',
     '--wait',
-    ...(wait > 0 ? [`--timeout=${Math.ceil((wait + plan.settings.timeout) / MINUTE)}m`] : []),
   );
+  return canSkipGrace(plan) ? chain(annotateRecord(infraID, `${ANNOTATION.reapNow}=true`), reap) : reap;
 }

@@ -2,6 +2,7 @@ import type { Blocker, ClusterExplanation } from '../model/explanation.ts';
 import { ANNOTATION, PROGRAM, TAG } from '../model/names.ts';
 import { isInstanceKind } from '../model/resource.ts';
 import { annotateRecord, commandLine } from '../model/shell.ts';
+import { waitsForNodeClaims } from '../plan/cause.ts';
 import type { Progress } from '../plan/progress.ts';
 import { summarise } from '../outcome/summary.ts';
 import { delays, doubts } from './blockers.ts';
@@ -49,19 +50,28 @@ const howToStop = (plan: Explained): Way[] => [
   ...byTagging(plan),
 ];
 
-/** In the order in which to deal with them. */
+/** In the order in which to deal with them: nothing further down keeps the first one's first command from working. */
 function blockersOf(plan: Explained): Blocker[] {
   const { now, later } = teardownBlockers(plan);
   const delaying = delays(plan);
-  const isUnfinished =
-    plan.here.controlPlane !== undefined || delaying.some(({ reason }) => reason === 'machines-kept');
+  const { controlPlane } = plan.here;
+  const isUnfinished = controlPlane !== undefined || delaying.some(({ reason }) => reason === 'machines-kept');
   const hasWork = isToBeReaped(plan) || (plan.verdict === 'clean' && isUnfinished);
+  const standstill = hasWork ? standstillBlockers(plan) : [];
   // The teardown waits for every instance, so one that AWS refuses to terminate must go before any finalizer can.
   const keepsInstance = now.length > 0 && standingRefusals(plan).some(({ kind }) => isInstanceKind(kind));
-  const first = delaying.filter(({ reason }) => keepsInstance && (reason === 'protected' || reason === 'refused'));
-  const rest = delaying.filter((blocker) => !first.includes(blocker));
-  const ofReaping = [...(hasWork ? standstillBlockers(plan) : []), ...rest, ...passBlockers(plan)];
-  return [...doubts(plan), ...first, ...now, ...ofReaping, ...later, ...leftBehind(plan)];
+  const refusals = delaying.filter(({ reason }) => keepsInstance && (reason === 'protected' || reason === 'refused'));
+  const rest = delaying.filter((blocker) => !refusals.includes(blocker));
+  const reaping = [...rest, ...passBlockers(plan)];
+  let work = [...standstill, ...refusals, ...now, ...reaping];
+  // Without its control plane, the HostedCluster does not wait for the instances, and they are the trouble.
+  if (!controlPlane && isToBeReaped(plan)) work = [...standstill, ...refusals, ...reaping, ...now];
+  // Before the control plane waits for NodeClaims, the reaper cannot help the teardown, so the brake is not in its way.
+  if (controlPlane && !waitsForNodeClaims(controlPlane)) work = [...now, ...standstill, ...refusals, ...reaping];
+  // The hold `relaunching` is an effect of the teardown, and ends when that is mended.
+  const settling = doubts(plan);
+  const effects = settling.filter(({ reason }) => reason === 'relaunching');
+  return [...settling.filter((one) => !effects.includes(one)), ...work, ...effects, ...later, ...leftBehind(plan)];
 }
 
 export const explainPlan = (progress: Progress, plan: Explained): ClusterExplanation => ({

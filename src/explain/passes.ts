@@ -14,12 +14,12 @@ export const BRAKE_DAMAGED = 'brake-unreadable';
 /** What stops every deletion, by hand too. */
 export function standstillBlockers({ suspension, brakeDamage, lastPass }: Explained): Blocker[] {
   const found: Blocker[] = [];
-  const resume = [commandLine(PROGRAM, 'scan', '--verdict=due'), commandLine(PROGRAM, 'resume')];
+  const resume = [commandLine(PROGRAM, 'resume'), commandLine(PROGRAM, 'scan', '--verdict=due')];
   if (brakeDamage) {
     found.push({
       reason: BRAKE_DAMAGED,
       detail: `${brakeDamage}, so nothing is deleted`,
-      cure: 'Someone may have meant to suspend. Find out before you resume, which lets everything that is due be deleted.',
+      cure: 'Someone may have meant to suspend. Find out before you resume, which lets everything that is due be deleted. The second command lists that.',
       commands: resume,
     });
   }
@@ -28,7 +28,7 @@ export function standstillBlockers({ suspension, brakeDamage, lastPass }: Explai
     found.push({
       reason: 'suspended',
       detail: `${by} suspended all deletions at ${toTheSecond(at)}${reason ? `: ${reason}` : ''}`,
-      cure: `${until ? `It ends at ${toTheSecond(until)}. ` : ''}Ask them before you resume, which lets everything that is due be deleted.`,
+      cure: `${until ? `It ends at ${toTheSecond(until)}. ` : ''}Ask them before you resume, which lets everything that is due be deleted. The second command lists that.`,
       commands: resume,
     });
   }

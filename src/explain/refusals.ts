@@ -6,10 +6,10 @@ import { TAG, type Kind } from '../model/names.ts';
 import { IN_USE, type Refusal } from '../model/record.ts';
 import { namesInWords, type Holder } from '../model/remains.ts';
 import { isInstanceKind, isShuttingDown, type Resource } from '../model/resource.ts';
-import { commandLine } from '../model/shell.ts';
+import { chain, commandLine } from '../model/shell.ts';
 import { toTheSecond } from '../model/values.ts';
 import type { ClusterPlan } from '../plan/cluster-plan.ts';
-import { DOCTOR, type Explained } from './explained.ts';
+import { DOCTOR, reapToTheEnd, type Explained } from './explained.ts';
 
 export const MOST_IDS = 50;
 
@@ -106,8 +106,10 @@ function refused(plan: Explained, alike: [Refusal, ...Refusal[]], unlisted: stri
   return {
     reason: 'protected',
     detail,
-    cure: 'Someone protected it on purpose. If it should go all the same, have the protection lifted.',
-    commands: isInstanceKind(first.kind) ? [markForce(plan, ids)] : ids.map(unprotect),
+    cure: 'Someone protected it on purpose. If it should go all the same, this has the protection lifted, and reaps it.',
+    commands: [
+      chain(...(isInstanceKind(first.kind) ? [markForce(plan, ids)] : ids.map(unprotect)), reapToTheEnd(plan)),
+    ],
   };
 }
 

@@ -3,12 +3,11 @@ import { fullName, type ControlPlane } from '../model/cluster.ts';
 import type { Blocker } from '../model/explanation.ts';
 import { commandLine, reaperCommand } from '../model/shell.ts';
 import type { Cause } from '../model/teardown.ts';
-import { formatDuration } from '../model/values.ts';
+import { HOUR, formatDuration } from '../model/values.ts';
 import { plural } from '../model/words.ts';
 import { areControllersUp, controllersDown, whyItWaits } from '../plan/cause.ts';
 import { QUIET_FOR } from '../plan/unstick.ts';
-import { reapToTheEnd, type Explained } from './explained.ts';
-import { standstillBlockers } from './passes.ts';
+import { canSkipGrace, reapToTheEnd, type Explained } from './explained.ts';
 
 export type Advice = Pick<Blocker, 'cure' | 'commands'>;
 
@@ -27,11 +26,28 @@ function restartAdvice(plane: ControlPlane, plan: Explained): Advice | undefined
   const down = controllersDown(plane, plan);
   if (down.length === 0) return undefined;
   return {
-    cure: `${down.join(' and ')} ${down.length > 1 ? 'are' : 'is'} down. Get that running: the last command helps if it was scaled to zero, but first be sure that this was not done to move the cluster.`,
+    cure: `${down.join(' and ')} ${down.length > 1 ? 'are' : 'is'} down. If it was scaled to zero, and not in order to move the cluster, the first command ends this. Otherwise the second shows why it does not run.`,
     commands: [
-      kubectlIn(plane, 'describe', 'deployment', ...down),
       kubectlIn(plane, 'scale', 'deployment', ...down, '--replicas=1'),
+      kubectlIn(plane, 'describe', 'deployment', ...down),
     ],
+  };
+}
+
+/** HyperShift copies a pause to the control plane and to Cluster API's objects, and may leave it there during a deletion. */
+export function pauseBlocker(plane: ControlPlane, plan: Explained): Blocker {
+  const unpause = JSON.stringify({ spec: { pausedUntil: null } });
+  const isDead = !mayRunElsewhere(plan);
+  const look = kubectlIn(plane, 'describe', 'clusters.cluster.x-k8s.io,machinedeployments.cluster.x-k8s.io');
+  return {
+    reason: 'control-plane-paused',
+    detail: `HostedControlPlane ${fullName(plane)} has spec.pausedUntil=${plane.pausedUntil}, so its controllers do not finish the teardown`,
+    cure: isDead
+      ? "The first command ends the pause. If it still hangs, the second shows whether Cluster API's objects are paused too."
+      : 'A migration starts with a pause, and ending it lets HyperShift terminate the workers. Be sure first that the cluster is dead, and adopt it.',
+    commands: isDead
+      ? [kubectlIn(plane, 'patch', 'hostedcontrolplane', plane.name, '--type=merge', '-p', unpause), look]
+      : [look],
   };
 }
 
@@ -45,7 +61,7 @@ export function machinesBlocker(plane: ControlPlane, plan?: Explained): Blocker 
     reason: 'machines',
     detail: `HostedControlPlane ${fullName(plane)} is deleted only after Cluster API (CAPI) has deleted every machine of the ordinary NodePools${left}`,
     cure,
-    commands: [kubectlIn(plane, 'get', `${MACHINES},deployments`), ...commands],
+    commands: [...commands, kubectlIn(plane, 'get', `${MACHINES},deployments`)],
   });
   if (!plan) return blocker('See which machine is stuck, and whether cluster-api and capi-provider run.');
   if (mayRunElsewhere(plan))
@@ -97,9 +113,15 @@ export function karpenterAdvice(plane: ControlPlane, plan: Explained): Advice {
   const why = `${waits} ${seen ?? suspects(plane, plan)}`;
   if (restart && !mayRunElsewhere(plan)) return { ...restart, cure: `${waits} ${restart.cure}` };
   if (plan.holds.some(({ reason }) => reason === 'relaunching')) {
+    const adopt = reaperCommand('adopt', plan.infraID);
+    const hasStopped = plan.now - Date.parse(plan.record?.spec.relaunching?.at ?? '') >= HOUR;
+    if (hasStopped && !mayRunElsewhere(plan)) {
+      const cure = `${why} Nothing has been launched for an hour, so adopt it to lift the hold \`relaunching\`, and ask again.`;
+      return { cure, commands: [adopt, deployments] };
+    }
     return {
-      cure: `${why} Taking the finalizer off between two launches leaks instances. If an hour passes with no launch and it is still stuck, adopt it to lift the hold.`,
-      commands: [deployments, reaperCommand('adopt', plan.infraID)],
+      cure: `${why} Taking the finalizer off between two launches leaks instances. If an hour passes with no launch and it is still stuck, adopt it to lift the hold \`relaunching\`.`,
+      commands: [deployments, adopt],
     };
   }
   if (mayRunElsewhere(plan) || !plan.proof) {
@@ -107,10 +129,9 @@ export function karpenterAdvice(plane: ControlPlane, plan: Explained): Advice {
       plan.holds.length > 0 ? 'a hold applies' : plan.proof ? `it is ${plan.verdict}` : 'there is no proof';
     return { cure: `${why} --unstick leaves the finalizer on while ${obstacle}.`, commands: [deployments] };
   }
-  const [standstill] = standstillBlockers(plan);
-  const unless = standstill ? ` It does neither until the blocker \`${standstill.reason}\` below is dealt with.` : '';
+  const skips = canSkipGrace(plan) ? 'skips the rest of the grace period, ' : '';
   return {
-    cure: `${why} The last command terminates what is left, and takes this finalizer off once two checks ${formatDuration(QUIET_FOR)} apart have found no instance and no launch.${unless}`,
-    commands: [deployments, reapToTheEnd(plan, '--unstick')],
+    cure: `${why} The first command ${skips}terminates what is left, and takes this finalizer off once two checks ${formatDuration(QUIET_FOR)} apart have found no instance and no launch.`,
+    commands: [reapToTheEnd(plan), deployments],
   };
 }

@@ -7,9 +7,9 @@ import { commandLine } from '../model/shell.ts';
 import { formatDuration } from '../model/values.ts';
 import { clustersOf, controlPlanesOf, mayBeIn, type Fleet } from '../model/snapshot.ts';
 import { plural } from '../model/words.ts';
-import { stillRunning } from '../plan/cause.ts';
+import { isPausedNow, stillRunning } from '../plan/cause.ts';
 import type { Explained } from './explained.ts';
-import { karpenterAdvice, machinesBlocker, mayRunElsewhere, type Advice } from './stages.ts';
+import { karpenterAdvice, machinesBlocker, mayRunElsewhere, pauseBlocker, type Advice } from './stages.ts';
 
 /** A HostedCluster or a control plane that is being deleted. */
 interface Going {
@@ -141,6 +141,10 @@ function blockersOn(clusters: HostedCluster[], planes: ControlPlane[], plan?: Ex
   const current = inTurn.filter(({ type }) => planes.length === 0 || type === 'HostedControlPlane').slice(0, 1);
   const queued = inTurn.filter((wait) => !current.includes(wait));
   const running = inTurn.some(({ type }) => type === 'HostedCluster') ? planes.filter(isLive) : [];
+  const pauses =
+    plan && going.length > 0
+      ? planes.filter((plane) => isPausedNow(plane, plan.now)).map((plane) => pauseBlocker(plane, plan))
+      : [];
   const inQueue = (): Blocker => ({
     reason: 'finalizer',
     detail: `later, ${queued.map((wait) => `${wait.finalizer} on the ${wait.type}`).join(', then ')}`,
@@ -149,6 +153,7 @@ function blockersOn(clusters: HostedCluster[], planes: ControlPlane[], plan?: Ex
   });
   return {
     now: [
+      ...pauses,
       ...running.map((plane) => machinesBlocker(plane, plan)),
       ...(planes.length > 0 ? [...current, ...strangers] : [...strangers, ...current]).map(blockerOf),
       ...conditionBlockers(going, waits, planes.length > 0, plan),

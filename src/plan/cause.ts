@@ -1,5 +1,6 @@
 /** Why a teardown sticks or leaks, by what can be seen. The record's `cause` and `explain`'s blockers both come from here. */
 import { faultsOf, vanishedUnwatched } from '../ledger/faults.ts';
+import { isPaused } from '../ledger/sighting.ts';
 import { isDeleting, planeNamespaceOf, type ControlPlane, type Controller } from '../model/cluster.ts';
 import { FINALIZER } from '../model/names.ts';
 import type { Observation } from '../model/observation.ts';
@@ -29,6 +30,10 @@ const age = (object: ControlPlane | undefined, now: number): number =>
 
 export const waitsForNodeClaims = (plane: ControlPlane): boolean =>
   isDeleting(plane) && plane.finalizers.includes(FINALIZER.karpenter);
+
+/** Unlike the hold `paused`, this ends when the time in `pausedUntil` has passed. */
+export const isPausedNow = (plane: ControlPlane, now: number): boolean =>
+  isPaused({ ...plane, deletionTimestamp: undefined }, now);
 
 /** The Deployments that the control plane's present stage needs. */
 export function controllersNeededBy(plane: ControlPlane): Controller[] {

@@ -24,14 +24,15 @@ function addCluster(page: Page, cluster: ClusterExplanation, now: number): void 
   const verdict = cluster.verdict === 'clean' ? cleanInWords(cluster) : cluster.verdict;
   page.gap().text(`${cluster.infraID} in ${scopeKey(cluster)} is ${verdict}`, { tone: VERDICT_TONE[cluster.verdict] });
   page.text(standingOf(cluster, now));
-  if (cluster.toStop) heading('To stop it');
-  for (const { what, command } of cluster.toStop ?? []) page.text(`${what}:`, { indent: 2 }).command(command, 4);
+  if (cluster.toStop) page.text('If it was deleted by mistake, skip the blockers, and see "To stop it".');
 
   const stage = teardownInWords(cluster);
   if (stage) page.gap().text(stage);
   if (cluster.clues) addClues(heading('Whose is it?'), cluster.clues, now, 2);
   addBlockers(page, cluster.blockers);
   if (cluster.blockers.length === 0 && cluster.verdict !== 'foreign') heading('Nothing blocks it.');
+  if (cluster.toStop) heading('To stop it');
+  for (const { what, command } of cluster.toStop ?? []) page.text(`${what}:`, { indent: 2 }).command(command, 4);
 
   if (cluster.resources.length > 0 || cluster.unstick) addActions(heading('Resources'), cluster, 2, MOST_IDS);
   const cost = cluster.resources.length > 0 && costInWords(costOf([cluster]));

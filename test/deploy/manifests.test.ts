@@ -126,7 +126,14 @@ describe("the chart's objects", () => {
     const rendered = await render(values, [], join(folder, readdirSync(folder)[0]));
     assert.deepEqual(
       alertsIn(rendered.find('PrometheusRule').spec),
-      ALERTS.map((rule) => ({ ...rule, labels: { ...rule.labels, namespace: 'reaper' } })),
+      ALERTS.map(({ labels, annotations, ...rule }) => ({
+        ...rule,
+        labels: { ...labels, namespace: 'reaper' },
+        annotations: {
+          ...annotations,
+          description: annotations.description.replace('-n karpenter-reaper', '-n reaper'),
+        },
+      })),
     );
     const { data } = rendered.find('ConfigMap', 'karpenter-reaper-dashboard');
     assert.deepEqual(JSON.parse(data['karpenter-reaper.json']), DASHBOARD);

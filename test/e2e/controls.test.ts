@@ -73,7 +73,7 @@ describe('production controls', () => {
       await reaper.reapNow([], { status: 1 });
       const { blockers } = (await reaper.run(`explain ${PROD} --grace-period 0 -o json`)).cluster(PROD);
       assert.deepEqual(
-        blockers.map(({ reason, commands }) => [reason, commands.at(-1).split(' ')[1]]),
+        blockers.map(({ reason, commands }) => [reason, commands[0].split(' ')[1]]),
         [['brake-unreadable', 'resume']],
       );
       assert.match((await reaper.run('resume')).stdout, /^Resumed, though[^]*damaged[^]*deletes\s+what/);

@@ -5,6 +5,7 @@ import { BACKUP, KARPENTER, TeardownScene } from '../support/teardown-scene.ts';
 
 const OIDC = 'hypershift.io/aws-oidc-discovery';
 const DESTROY = 'openshift.io/destroy-cluster';
+const REAP_NOW = 'kubectl annotate --overwrite clusterrecord prod karpenter-reaper.io/reap-now=true';
 const UNSTICK = 'karpenter-reaper reap --only=prod --unstick --no-dry-run --wait';
 
 describe('explain, of a teardown', () => {
@@ -44,7 +45,10 @@ describe('explain, of a teardown', () => {
     scene.editPlane('prod', { finalizers: [BACKUP] });
     assert.equal((await first()).detail, `HostedControlPlane clusters-prod/prod waits for ${BACKUP}`);
     scene.removePlane('prod');
-    assert.match(await text(), new RegExp(`stage 3 of 3.* 1\\. finalizer: HostedCluster \\S+ waits for ${OIDC}`));
+    assert.match(
+      await text(),
+      new RegExp(`stage 3 of 3.* 1\\. grace-period: .* 2\\. finalizer: HostedCluster \\S+ waits for ${OIDC}`),
+    );
   });
 
   const identity = (status) => ({ failingConditions: [{ type: 'ValidAWSIdentityProvider', status }] });
@@ -54,13 +58,13 @@ describe('explain, of a teardown', () => {
     ['IAM roles are gone', () => scene.edit('prod', identity('False'))],
     ["a disruption budget blocks a drain, or Karpenter's IAM role is gone", () => {}],
   ]) {
-    it(`says that ${cause}, with a command that outlasts the grace period`, async () => {
+    it(`says that ${cause}, with a first command that skips the grace period`, async () => {
       await deleted();
       scene.deletePlane('prod');
       spoil();
       const { cure, commands } = await first();
       assert.ok(cure.includes(cause), cure);
-      assert.equal(commands.at(-1), `${UNSTICK} --timeout=40m`);
+      assert.equal(commands[0], `${REAP_NOW} && ${UNSTICK}`);
     });
   }
 
@@ -71,14 +75,14 @@ describe('explain, of a teardown', () => {
     scene.wait(1.5);
     assert.equal((await explained()).verdict, 'clean');
     assert.doesNotMatch(await commandsOf(), /patch/);
-    assert.equal((await first()).commands.at(-1), UNSTICK);
+    assert.equal((await first()).commands[0], UNSTICK);
     assert.doesNotMatch(await commandsOf({ intercept: failing('find') }), /patch|unstick/);
 
     const replacement = scene.launchNow('prod');
     await scene.reap();
     scene.end(replacement);
     assert.doesNotMatch(await commandsOf(), /patch|unstick/);
-    assert.match(await text(), /is clean.* 1\. relaunching: .*after we had begun.*karpenter-operator is down/);
+    assert.match(await text(), /is clean.* 2\. relaunching: .*after we had begun.*karpenter-operator is down/);
   });
 
   it('gives a way out when the launches have stopped, and the hold still keeps the finalizer on', async () => {
@@ -101,13 +105,13 @@ describe('explain, of a teardown', () => {
     assert.equal((await explained()).toStop[0].what, 'Keep the reaper off this cluster');
   });
 
-  it('says that the brake stops the commands that it offers', async () => {
+  it('puts the brake before the commands that it stops', async () => {
     scene.aws().add('machines', 'prod');
     const id = await deleted();
     scene.deletePlane('prod');
-    assert.doesNotMatch((await first()).cure, /suspended/);
+    assert.equal((await first()).reason, 'finalizer');
     scene.cluster.saveSuspension({ by: 'alice', at: new Date(scene.clock.now()).toISOString() });
-    assert.match((await first()).cure, /does neither until the blocker `suspended`/);
+    assert.equal((await first()).commands[0], 'karpenter-reaper resume');
     scene.end(id);
     scene.remove('prod');
     await scene.reapAfter(31);
@@ -115,6 +119,24 @@ describe('explain, of a teardown', () => {
       (await explained()).blockers.map(({ reason }) => reason),
       ['suspended', 'machines-kept'],
     );
+  });
+
+  it('names a paused control plane, and offers to end the pause only once the cluster is known to be dead', async () => {
+    await deleted();
+    scene.editPlane('prod', { pausedUntil: '2026-01-05T12:00:00Z' });
+    await scene.reapAfter(31);
+    assert.match(
+      await text(),
+      /2\. control-plane-paused: HostedControlPlane clusters-prod\/prod has spec.pausedUntil=2026-01-05T12:00:00Z/,
+    );
+    assert.doesNotMatch(await commandsOf(), /patch/);
+    await scene.adopt(['prod'], { override: true });
+    assert.equal(
+      (await first()).commands[0],
+      `kubectl patch hostedcontrolplane prod --type=merge -p '{"spec":{"pausedUntil":null}}' -n clusters-prod`,
+    );
+    scene.wait(120);
+    assert.doesNotMatch(await text(), /control-plane-paused/);
   });
 
   it('gives `hypershift destroy` the flags that it needs', async () => {
@@ -152,7 +174,7 @@ describe('explain, of a teardown', () => {
       scene.cluster.controllers.set(`clusters-prod/${name}`, 'down');
       const { cure, commands } = await first();
       assert.ok(cure.includes(`${name} is down`), cure);
-      assert.equal(commands.at(-1), `kubectl scale deployment ${name} --replicas=1 -n clusters-prod`);
+      assert.equal(commands[0], `kubectl scale deployment ${name} --replicas=1 -n clusters-prod`);
       const blind = await first({ intercept: failing('controller', 'denied') });
       assert.match(
         blind.cure,
@@ -168,7 +190,7 @@ describe('explain, of a teardown', () => {
     await scene.reapAfter(5);
     assert.match(await text(), /has not told Karpenter to stop/);
     scene.deletePlane('prod');
-    assert.match((await first()).cure, /^Its control plane is being deleted now, which tells Karpenter to stop/);
+    assert.match(await text(), /Its control plane is being deleted now, which tells Karpenter to stop/);
     assert.doesNotMatch(await text(), /has not told/);
   });
 

@@ -198,7 +198,7 @@ describe('explain', () => {
     assert.deepEqual(await offered({ whatIf: ['dryRun'] }), ['karpenter-reaper doctor']);
   });
 
-  it('says how to stop a cluster that is waiting or due before anything else, and no other', async () => {
+  it('says how to stop a cluster that is waiting or due, and no other', async () => {
     const ways = async () => (await scene.explain('prod')).clusters[0].toStop?.map(({ command }) => command);
     const suspend = "karpenter-reaper suspend '--reason=checking prod'";
     const id = scene.create('prod', { finalizers: [HYPERSHIFT] });
@@ -218,7 +218,7 @@ describe('explain', () => {
       tag,
     ]);
     const text = renderExplanation(await scene.explain('prod'), false, 80);
-    assert.match(text, /^prod in \S+ is due\n(.+\n)+\nTo stop it\n/);
+    assert.match(text, /^prod in \S+ is due\n(.+\n)+If it was deleted by mistake[^]*\nTo stop it\n/);
     scene.cluster.annotateRecord('prod', ours({ enabled: 'false' }));
     assert.equal(await ways(), undefined);
   });
@@ -234,7 +234,7 @@ describe('explain', () => {
     scene.cluster.saveSuspension({ by: 'alice', at: toTime(now), reason: 'etcd', until: toTime(now + 60_000) });
     const [{ blockers: found }] = (await scene.explain('prod', { enforce: ['ci/*'] })).clusters;
     assert.deepEqual(
-      found.map(({ reason, commands }) => [reason, commands.at(-1)]),
+      found.map(({ reason, commands }) => [reason, commands[0]]),
       [
         ['suspended', 'karpenter-reaper resume'],
         ['crd-outdated', 'kubectl apply -f chart/crds/'],

@@ -12,11 +12,11 @@ export interface Held extends Blocker {
 /** A reason not to reap a cluster that we have proof of. `left` is what it has of the enabled kinds. */
 export type Hold = (record: ClusterRecord, snapshot: Snapshot, left: Resource[]) => Held | undefined;
 
-/** The cure for a hold that suspects that the cluster lives on. */
+/** The cure for a hold that suspects that the cluster lives on. The first command is the one that deletes nothing. */
 export const adoptOrDisown = (
   { spec }: ClusterRecord,
   ...adoptFlags: string[]
 ): Pick<Blocker, 'cure' | 'commands'> => ({
-  cure: 'If it is really dead, adopt it. If it has moved to another management cluster, disown it.',
-  commands: [reaperCommand('adopt', spec.infraID, ...adoptFlags), reaperCommand('disown', spec.infraID)],
+  cure: 'If it has moved to another management cluster, disown it. If you are sure that it is dead, adopt it.',
+  commands: [reaperCommand('disown', spec.infraID), reaperCommand('adopt', spec.infraID, ...adoptFlags)],
 });
