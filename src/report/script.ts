@@ -155,6 +155,8 @@ form.addEventListener('input', ({ target }) => {
 });
 form.addEventListener('submit', (event) => event.preventDefault());
 addEventListener('hashchange', follow);
+// The browser takes the focus away when it goes to the address's row, which is after this script has run.
+addEventListener('load', follow);
 form.hidden = rows.length === 0;
 follow();
 `;
