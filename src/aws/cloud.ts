@@ -8,7 +8,7 @@ import type { Keys } from './auth/keys.ts';
 import { mustBeListed } from './kinds/kind.ts';
 import { OwnKeys, type KeyOptions } from './auth/own-keys.ts';
 import { Pacer } from './transport/pacer.ts';
-import { isOptIn, partitionOf } from './partitions.ts';
+import { globalRegionOf, isOptIn, partitionOf } from './partitions.ts';
 import { inAnyRegion, withFallback } from './auth/regions.ts';
 import { AwsScope } from './scope.ts';
 
@@ -73,6 +73,7 @@ export function connectToAws(options: AwsOptions): (passID: string) => AwsCloud 
       in: (scope, signal) => new AwsScope(apiIn(scope, signal)),
       api: apiIn,
       partitionOf,
+      globalRegionOf,
       enabledRegions: (account, signal) =>
         inAnyRegion(credentials.regionsToAsk(), (region) => enabledRegions(apiIn({ account, region }, signal))),
     };

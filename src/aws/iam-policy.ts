@@ -1,12 +1,12 @@
 import { groupBy, unique } from '../model/collections.ts';
 import { TAG, type DeletableKind } from '../model/names.ts';
 import { splitTag } from '../model/required-tag.ts';
-import { MACHINE_ROLE_TAG, isInstanceKind } from '../model/resource.ts';
+import { isInstanceKind } from '../model/resource.ts';
 import type { Settings } from '../model/settings.ts';
 import { ADAPTERS } from './kinds/index.ts';
 import { LIFT_PROTECTION } from './kinds/instances.ts';
 import { REMAINS_READS } from './remains/rights.ts';
-import { TARGET_HEALTH, TRAFFIC_READS } from './kinds/traffic.ts';
+import { TRAFFIC_READS } from './kinds/traffic.ts';
 
 type Condition = Record<string, Record<string, string | string[]>>;
 
@@ -38,59 +38,48 @@ const ONLY_LIFTING: Condition = {
   StringEqualsIgnoreCase: { 'ec2:Attribute': PROTECTIONS },
 };
 
-/** The tags that must have one exact value. A classic cluster's control plane and a bastion have another role. */
-function exactTags(kind: DeletableKind, requireTag: string | undefined): Condition {
-  const tags: [string, string][] = requireTag === undefined ? [] : [splitTag(requireTag)];
-  if (kind === 'machines') tags.push([MACHINE_ROLE_TAG, 'node']);
-  return tags.length > 0 ? { StringEquals: Object.fromEntries(tags.map(([key, value]) => [onTag(key), value])) } : {};
-}
-
 /** A statement's conditions must all hold, so each tag that can mark a leftover needs a statement of its own. */
 function deletionOf(kind: DeletableKind, { requireTag }: Settings, partition: string): Statement[] {
   const deletion = ADAPTERS[kind].iam.delete;
   if (!deletion) return [];
-  const { action, arn, tags = [undefined] } = deletion;
-  const name = `-${kind}`.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
-  return tags.flatMap((tag, index) => {
+  const { action, arn, marks } = deletion;
+  const [requiredKey, requiredValue] = splitTag(requireTag ?? '');
+  return marks.flatMap(({ name, key, value }) => {
+    // A required tag with the mark's own key must not replace the mark's value, so that takes another operator.
+    const marked: Condition = {
+      ...(key && (value ? { StringLike: { [onTag(key)]: value } } : { Null: { [onTag(key)]: 'false' } })),
+      ...(requireTag && { StringEquals: { [onTag(requiredKey)]: requiredValue } }),
+    };
     const allow = (Sid: string, allowed: string, condition: Condition): Statement => ({
-      Sid: index === 0 ? Sid : `${Sid}${index + 1}`,
+      Sid,
       Effect: 'Allow',
       Action: [allowed],
-      Resource: `arn:${partition}:${arn}`,
-      Condition: { ...(tag && { Null: { [onTag(tag)]: 'false' } }), ...exactTags(kind, requireTag), ...condition },
+      Resource: [`arn:${partition}:${arn}`],
+      Condition: { ...marked, ...condition },
     });
     const deleting = allow(`Delete${name}`, action, { StringEqualsIgnoreCaseIfExists: NOT_KEPT });
-    if (!isInstanceKind(kind)) return [deleting];
-    return [
-      deleting,
-      allow(kind === 'instances' ? 'LiftProtection' : `LiftProtectionOf${name}`, LIFT_PROTECTION, ONLY_LIFTING),
-    ];
+    return isInstanceKind(kind) ? [deleting, allow(`Unprotect${name}`, LIFT_PROTECTION, ONLY_LIFTING)] : [deleting];
   });
 }
 
-/** Balancers and target groups have the same conditions. Apart, they would make the policy too long for a managed one. */
-function withBalancersJoined(statements: Statement[]): Statement[] {
-  const keyOf = ({ Sid, Action, Condition }: Statement): string =>
-    Action[0]?.startsWith('elasticloadbalancing:') ? JSON.stringify(Condition) : Sid;
-  return [...groupBy(statements, keyOf).values()].map((alike) =>
-    alike.length === 1
-      ? alike[0]
-      : {
-          ...alike[0],
-          Action: alike.flatMap(({ Action }) => Action),
-          Resource: alike.flatMap(({ Resource }) => Resource),
-        },
-  );
-}
+/**
+ * Kinds with the same mark have the same conditions, and share a statement so that the policy fits in a managed one.
+ * That allows no more, since each action takes only its own type of resource.
+ */
+const joined = (statements: Statement[]): Statement[] =>
+  [...groupBy(statements, ({ Sid }) => Sid).values()].map((alike) => ({
+    ...alike[0],
+    Action: alike.flatMap(({ Action }) => Action),
+    Resource: alike.flatMap(({ Resource }) => Resource),
+  }));
 
 /** Every kind is read, because those that are not deleted are still reported. */
-function readsFor({ eksCheck, cloudtrail, prices, region, resources }: Settings): string[] {
+function readsFor({ eksCheck, cloudtrail, prices, region }: Settings): string[] {
   return unique([
     'tag:GetTagKeys',
     ...Object.values(ADAPTERS).flatMap(({ iam }) => iam.read),
     ...REMAINS_READS,
-    ...(resources.includes('load-balancers') ? TRAFFIC_READS : []),
-    ...(resources.includes('target-groups') ? [TARGET_HEALTH] : []),
+    ...TRAFFIC_READS,
     ...(eksCheck ? ['eks:ListClusters'] : []),
     ...(cloudtrail ? ['cloudtrail:LookupEvents'] : []),
     ...(prices ? ['pricing:GetProducts', 'ec2:DescribeSpotPriceHistory'] : []),
@@ -113,7 +102,7 @@ export function iamPolicy(settings: Settings, partition: string): { Version: str
     Version: '2012-10-17',
     Statement: [
       { Sid: 'Read', Effect: 'Allow', Action: readsFor(settings), Resource: '*' },
-      ...withBalancersJoined(kinds.flatMap((kind) => deletionOf(kind, settings, partition))),
+      ...joined(kinds.flatMap((kind) => deletionOf(kind, settings, partition))),
       ...reachOtherAccounts(settings),
     ],
   };

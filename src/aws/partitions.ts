@@ -7,5 +7,10 @@ const ALWAYS_ENABLED =
 /** As in an ARN: aws, aws-cn, aws-us-gov, aws-eusc and so on. A name that the SDK cannot place is in `aws`. */
 export const partitionOf = (region: string): string => partition(region).name;
 
+/** The region in which the Tagging API lists this partition's global things, such as Route 53's zones. */
+export const globalRegionOf = (region: string): string =>
+  // Every partition has this field, which the SDK's own endpoint rules use. Its type leaves it out.
+  (partition(region) as ReturnType<typeof partition> & { implicitGlobalRegion: string }).implicitGlobalRegion;
+
 /** Whether an account has this region only if someone enabled it. */
 export const isOptIn = (region: string): boolean => partitionOf(region) === 'aws' && !ALWAYS_ENABLED.test(region);

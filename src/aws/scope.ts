@@ -53,6 +53,10 @@ export class AwsScope implements CloudScope {
     return (await loadRemains()).existing(this.api, type, infraIDs, hints);
   }
 
+  async inVpcs(vpcs: string[]): Promise<Remnant[]> {
+    return (await loadRemains()).inVpcs(this.api, vpcs);
+  }
+
   async interfacesOf(balancers: string[]): Promise<Remnant[]> {
     return (await loadRemains()).interfacesOf(this.api, balancers);
   }

@@ -38,6 +38,7 @@ export function clusterPorts(settings: AllSettings, api: KubeApi, log: Log): Por
       defaultRegion: noCloud,
       identity: noCloud,
       partitionOf: noCloud,
+      globalRegionOf: noCloud,
       enabledRegions: noCloud,
       in: noCloud,
     }),

@@ -104,6 +104,13 @@ function ofInternetGateway({ id, vpc, state }: Remnant): Nature {
   return given(state !== 'detached', ...detach, ['ec2', 'delete-internet-gateway', ...named]);
 }
 
+function ofVpnGateway({ id, vpc }: Remnant): Nature {
+  const named = ['--vpn-gateway-id', id];
+  // It may serve another VPC next, so an attached one is only detached.
+  if (vpc !== undefined) return given(true, ['ec2', 'detach-vpn-gateway', ...named, '--vpc-id', vpc]);
+  return given(false, ['ec2', 'delete-vpn-gateway', ...named]);
+}
+
 const NATURES: Record<Confirmable, (remnant: Remnant, infraID: string) => Nature> = {
   instance: ofInstance,
   'vpc-endpoint': ofEndpoint,
@@ -127,9 +134,12 @@ const NATURES: Record<Confirmable, (remnant: Remnant, infraID: string) => Nature
   'nat-gateway': ({ id }) => given(true, ['ec2', 'delete-nat-gateway', '--nat-gateway-id', id]),
   address: ofAddress,
   'internet-gateway': ofInternetGateway,
+  'vpn-gateway': ofVpnGateway,
   subnet: ({ id }) => given(true, ['ec2', 'delete-subnet', '--subnet-id', id]),
   'route-table': ({ id, isVpcDefault }) =>
     isVpcDefault ? WITH_ITS_VPC : given(true, ['ec2', 'delete-route-table', '--route-table-id', id]),
+  'network-acl': ({ id, isVpcDefault }) =>
+    isVpcDefault ? WITH_ITS_VPC : given(true, ['ec2', 'delete-network-acl', '--network-acl-id', id]),
   vpc: ({ id }) => given(false, ['ec2', 'delete-vpc', '--vpc-id', id]),
   'dhcp-options': ({ id }) => given(false, ['ec2', 'delete-dhcp-options', '--dhcp-options-id', id]),
 };

@@ -136,6 +136,8 @@ export interface CloudScope {
   tagged(infraIDs: string[]): Promise<Remnant[]>;
   /** At least those of one type that exist, and that have these clusters' tags or are among `hints`. */
   existing(type: Confirmable, infraIDs: string[], hints: Remnant[]): Promise<Remnant[]>;
+  /** All that keeps these VPCs from being deleted, whatever its tags. */
+  inVpcs(vpcs: string[]): Promise<Remnant[]>;
   /** The network interfaces of these balancers, which may themselves be gone. */
   interfacesOf(balancers: string[]): Promise<Remnant[]>;
   /** Whom a balancer or a target group serves. One that is gone serves nobody. */
@@ -159,6 +161,8 @@ export interface Cloud {
   /** The credentials' own account and partition. STS is asked in each of `regions` until one answers. */
   identity(regions: string[], signal: AbortSignal): Promise<{ account: string; partition: string; arn: string }>;
   partitionOf(region: string): string;
+  /** The region in which the Tagging API lists the global things of this one's partition. */
+  globalRegionOf(region: string): string;
   /** Call `identity` first. */
   enabledRegions(account: string, signal: AbortSignal): Promise<string[]>;
   /** Calls on the result end when `signal` aborts. */

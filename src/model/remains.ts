@@ -22,8 +22,10 @@ export const CONFIRMABLE = [
   'nat-gateway',
   'address',
   'internet-gateway',
+  'vpn-gateway',
   'subnet',
   'route-table',
+  'network-acl',
   'vpc',
   'dhcp-options',
 ] as const;
@@ -61,14 +63,14 @@ export interface Remnant {
   variant?: string;
   /** An endpoint bills for each of its interfaces. */
   interfaces?: number;
-  /** A VPC's main route table or default security group, which is deleted with it. */
+  /** A VPC's main route table, default security group or default network ACL, which is deleted with it. */
   isVpcDefault?: boolean;
   /** For the kinds that a pass reads too. Their prices depend on it. */
   resource?: Resource;
 }
 
 /** What keeps AWS from deleting a resource. */
-export type Holder = Pick<Remnant, 'type' | 'id' | 'name'>;
+export type Holder = Pick<Remnant, 'type' | 'id' | 'name' | 'attachedTo'>;
 
 /** One thing, as the report shows it. */
 export interface RemnantReport extends Pick<Remnant, 'type' | 'id' | 'name' | 'state' | 'vpc'> {
@@ -106,6 +108,8 @@ const NOUNS: Partial<Record<string, string>> = {
   'vpc-endpoint': 'VPC endpoint',
   'nat-gateway': 'NAT gateway',
   address: 'Elastic IP',
+  'vpn-gateway': 'VPN gateway',
+  'network-acl': 'network ACL',
   vpc: 'VPC',
   'dhcp-options': 'DHCP option set',
 } satisfies Partial<Record<Confirmable, string>>;

@@ -40,8 +40,8 @@ export interface Resource {
 }
 
 export interface Traffic {
-  /** The instance IDs, addresses or ARNs to which it sends requests now. */
-  healthyTargets: string[];
+  /** The instance IDs, addresses or ARNs that are registered with it and exist, healthy or not. */
+  targets: string[];
   /** A balancer's target groups and security groups. */
   groups: string[];
 }

@@ -35,6 +35,6 @@ export const SERVES_OTHERS = 'serves-others';
  */
 export function servingOthers(resources: Resource[]): Set<string> {
   const own = new Set(resources.map(({ id }) => id));
-  const serving = resources.filter(({ traffic }) => traffic?.healthyTargets.some((target) => !own.has(target)));
+  const serving = resources.filter(({ traffic }) => traffic?.targets.some((target) => !own.has(target)));
   return new Set(serving.flatMap(({ id, traffic }) => [id, ...(traffic?.groups ?? [])]));
 }

@@ -61,7 +61,7 @@ export interface SandboxResource extends Resource {
   hangs?: boolean;
   /** It cannot be deleted while this other resource exists. */
   usedBy?: string;
-  /** A balancer's or a target group's. An address is always healthy, and an instance while it runs. */
+  /** A balancer's or a target group's. */
   targets?: string[];
   groups?: string[];
   terminatedAt?: number;
@@ -144,6 +144,10 @@ export class SandboxRegion implements Immediate<CloudScope> {
     return this.remnants().filter((one) => one.type === type);
   }
 
+  inVpcs(vpcs: string[]): Remnant[] {
+    return this.remnants().filter(({ vpc = '' }) => vpcs.includes(vpc));
+  }
+
   interfacesOf(balancers: string[]): Remnant[] {
     return this.existing('network-interface').filter(({ attachedTo = '' }) => balancers.includes(attachedTo));
   }
@@ -155,9 +159,9 @@ export class SandboxRegion implements Immediate<CloudScope> {
 
   trafficOf({ id }: Resource): Traffic {
     const { targets = [], groups = [] } = this.resources.get(id) ?? {};
-    const isHealthy = (target: string): boolean =>
-      !target.startsWith('i-') || this.instances([target])[0]?.state === 'running';
-    return { healthyTargets: targets.filter(isHealthy), groups };
+    const isAlive = ({ state }: Resource): boolean => state !== 'terminated' && state !== 'shutting-down';
+    const exists = (target: string): boolean => !target.startsWith('i-') || this.instances([target]).some(isAlive);
+    return { targets: targets.filter(exists), groups };
   }
 
   /** Something makes a call here all the time, so the newest event is as old as the trail is late. */

@@ -54,6 +54,7 @@ export class Sandbox {
           arn: `arn:aws:sts::${HOME.account}:assumed-role/karpenter-reaper/sandbox`,
         })),
       partitionOf,
+      globalRegionOf: (region) => (partitionOf(region) === 'aws' ? 'us-east-1' : 'us-gov-west-1'),
       enabledRegions: (account, signal) =>
         call({ to: 'aws', name: 'enabledRegions', args: [account] }, signal, () =>
           [...this.regions.keys()]

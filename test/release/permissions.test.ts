@@ -55,7 +55,7 @@ describe('docs/permissions.md', () => {
     const mayAssume = Properties.AssumeRolePolicyDocument.Statement.filter(({ Action }) => Action === 'sts:AssumeRole');
     assert.deepEqual(
       mayAssume.map(({ Principal, Condition }) => [Principal.AWS, Condition]),
-      [ROLE_ARN, USER_ARN].map((arn) => [arn, { StringEquals: { 'sts:ExternalId': 'east-1' } }]),
+      [[[ROLE_ARN, USER_ARN], { StringEquals: { 'sts:ExternalId': 'east-1' } }]],
     );
     assert.deepEqual([Properties.Path, Properties.RoleName], ['/', RoleName]);
     assert.deepEqual(Properties.Policies[0].PolicyDocument, await reaper.policy('--no-dry-run'));

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { trustPolicy } from '../../src/aws/cloudformation.ts';
 import { iamPolicy } from '../../src/aws/iam-policy.ts';
 import { DELETABLE_KINDS } from '../../src/model/names.ts';
 import { controllerTags, karpenterTags, machineTags, ownedBy, serviceTags } from '../support/e2e/aws/fixtures.ts';
@@ -91,8 +92,37 @@ describe('the IAM policy', () => {
   });
 
   it('fits in a managed policy with everything on, and names each statement once', () => {
-    const all = policy({ ...EVERYTHING, roleArn: 'arn:aws:iam::{account}:role/karpenter-reaper' });
-    assert.ok(JSON.stringify(all).length <= 6144);
+    const roleArn = 'arn:aws-us-gov:iam::{account}:role/karpenter-reaper';
+    const requireTag = 'platform.example.com/reaped-by=management-us-gov-east-1';
+    const all = iamPolicy({ ...DEFAULTS, ...EVERYTHING, roleArn, requireTag }, 'aws-us-gov');
+    assert.ok(JSON.stringify(all).length <= 6144, `${JSON.stringify(all).length} characters`);
     assert.equal(new Set(all.Statement.map(({ Sid }) => Sid)).size, all.Statement.length);
+  });
+
+  it("allows deleting Karpenter's templates and interfaces only when those kinds are on, and no others", () => {
+    for (const [action, type] of [
+      ['ec2:DeleteLaunchTemplate', 'launch-template'],
+      ['ec2:DeleteNetworkInterface', 'network-interface'],
+    ]) {
+      const allowed = (settings, tags) => allows(policy(settings), on(action, type, tags('a')));
+      assert.deepEqual(
+        [allowed(EVERYTHING, karpenterTags), allowed(EVERYTHING, machineTags), allowed({}, karpenterTags)],
+        [true, false, false],
+      );
+    }
+  });
+
+  it("allows terminating no machine but a node, even if the required tag is Cluster API's role", () => {
+    const role = 'sigs.k8s.io/cluster-api-provider-aws/role';
+    const bastion = terminate({ ...machineTags('a'), [role]: 'bastion' });
+    for (const requireTag of [undefined, `${role}=bastion`])
+      assert.equal(allows(policy({ ...EVERYTHING, requireTag }), bastion), false);
+  });
+
+  it("trusts a dozen roles with an external ID within a trust policy's 2,048 characters", () => {
+    const roles = Array.from({ length: 12 }, (_, n) => `arn:aws:iam::123456789012:role/karpenter-reaper-mgmt-${n}`);
+    const trust = trustPolicy(roles, { externalId: '6f1c2d3e-4a5b-4c6d-8e7f-9a0b1c2d3e4f' });
+    assert.ok(JSON.stringify(trust).length <= 2048);
+    assert.deepEqual(trust.Statement[0].Principal.AWS, roles);
   });
 });

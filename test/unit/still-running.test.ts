@@ -179,14 +179,14 @@ describe('a cluster that may still run', () => {
       assert.deepEqual(left(ids), []);
     });
 
-    it("keeps the controller's if its targets cannot be read, and deletes a Service's as earlier releases did", async () => {
+    it("keeps it, and a Service's too, and fails the pass, if its targets may not be read", async () => {
       const [copied] = await balancerOf((worker) => worker);
       const service = scene.aws().add('load-balancers', 'web', {
         tags: { 'kubernetes.io/cluster/web': 'owned', 'kubernetes.io/service-name': 'a/b' },
       });
       await scene.leak('web');
       const report = await scene.reap({ resources, intercept: failing('trafficOf', 'denied') });
-      assert.deepEqual([left([copied, service]), report.complete], [[copied], false]);
+      assert.deepEqual([left([copied, service]), report.complete], [[copied, service], false]);
     });
   });
 });

@@ -4,12 +4,15 @@ import { ifFound } from '../../model/failure.ts';
 import { TAG } from '../../model/names.ts';
 import { CONTROLLER_TAG, type Resource } from '../../model/resource.ts';
 import type { AwsApi } from '../transport/api.ts';
-import { tagsOf } from './kind.ts';
+import { tagsOf, type Mark } from './kind.ts';
 
 const DESCRIBE_TAGS = 'elasticloadbalancing:DescribeTags';
 export const ELB_READS = ['tag:GetResources', DESCRIBE_TAGS];
 /** The cloud controller's mark, and the AWS Load Balancer Controller's. */
-export const ELB_TAGS = [TAG.serviceName, CONTROLLER_TAG];
+export const ELB_MARKS: Mark[] = [
+  { name: 'ServiceBalancers', key: TAG.serviceName },
+  { name: 'ControllerBalancers', key: CONTROLLER_TAG },
+];
 
 export const loadClients = (): Promise<typeof import('./elb-clients.ts')> => import('./elb-clients.ts');
 

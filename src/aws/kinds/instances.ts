@@ -10,7 +10,7 @@ import type { Protection, Receipt } from '../../model/ports.ts';
 import type { Resource } from '../../model/resource.ts';
 import type { AwsApi } from '../transport/api.ts';
 import { instanceBilling } from './billing.ts';
-import { mustBeListed, describeAll, ofClusters, tagsOf, type KindAdapter } from './kind.ts';
+import { KARPENTERS, mustBeListed, describeAll, ofClusters, tagsOf, type Filters, type KindAdapter } from './kind.ts';
 
 const READ = 'ec2:DescribeInstances';
 const DELETE = 'ec2:TerminateInstances';
@@ -42,7 +42,7 @@ function slim(instance: Instance): Resource {
   });
 }
 
-export const describe = (api: AwsApi, filters: Parameters<typeof describeAll>[1]): Promise<Resource[]> =>
+export const describe = (api: AwsApi, filters: Filters): Promise<Resource[]> =>
   describeAll(api, filters, {
     action: READ,
     send: (input, options) => api.ec2.send(new DescribeInstancesCommand({ ...input, MaxResults: 1000 }), options),
@@ -78,5 +78,5 @@ export const instances: KindAdapter = {
     api.write(DELETE, (options) =>
       api.ec2.send(new TerminateInstancesCommand({ InstanceIds: [id], DryRun: true }), options),
     ),
-  iam: { read: [READ], delete: { action: DELETE, arn: 'ec2:*:*:instance/*', tags: [TAG.nodePool] } },
+  iam: { read: [READ], delete: { action: DELETE, arn: 'ec2:*:*:instance/*', marks: [KARPENTERS] } },
 };

@@ -2,9 +2,20 @@ import type { Filter } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
 import { chunks } from '../../model/collections.ts';
 import { Failure } from '../../model/failure.ts';
+import { TAG } from '../../model/names.ts';
 import type { Receipt } from '../../model/ports.ts';
 import { clusterTag, type Resource, type Tags } from '../../model/resource.ts';
 import type { AwsApi } from '../transport/api.ts';
+
+/** The tag by which IAM knows a leftover, if there is one. `name` goes into the Sids of the policy. */
+export interface Mark {
+  name: string;
+  key?: string;
+  /** Without one, any value will do. */
+  value?: string;
+}
+
+export const KARPENTERS: Mark = { name: 'KarpenterResources', key: TAG.nodePool };
 
 /** One kind of resource. */
 export interface KindAdapter {
@@ -17,8 +28,8 @@ export interface KindAdapter {
   rehearse?: (api: AwsApi, resource: Resource) => Promise<Receipt>;
   iam: {
     read: string[];
-    /** `arn` follows the partition; everything that we delete of this kind has one of `tags`. */
-    delete?: { action: string; arn: string; tags?: string[] };
+    /** `arn` follows the partition; everything that we delete of this kind has one of `marks`. */
+    delete?: { action: string; arn: string; marks: Mark[] };
   };
 }
 
@@ -49,6 +60,24 @@ export async function describeAll<Page extends { NextToken?: string }, Item>(
       (page) => [description.slim(page), page.NextToken],
     );
   return (await pMap(chunks(literals, VALUES_A_REQUEST), search, { concurrency: 4 })).flat();
+}
+
+export type Filters = Parameters<typeof describeAll>[1];
+
+/** All that passes the filters, as the SDK gives it. */
+export type Lister<Item> = (api: AwsApi, filters: Filters) => Promise<Item[]>;
+
+export function lister<Page extends { NextToken?: string; $metadata: unknown }, Item>(
+  action: string,
+  send: (ec2: AwsApi['ec2'], ...request: Parameters<Description<Page>['send']>) => Promise<Page>,
+  itemsOf: (page: Page) => Item[] | undefined,
+): Lister<Item> {
+  return (api, filters) =>
+    describeAll(api, filters, {
+      action,
+      send: (input, options) => send(api.ec2, input, options),
+      slim: (page: Page) => itemsOf(page) ?? [],
+    });
 }
 
 export const ofClusters = (infraIDs: string[]): { Name: string; Values: string[] } => ({

@@ -1,7 +1,7 @@
 import type { AwsApi } from '../transport/api.ts';
 import { hintedARNs } from '../tagging.ts';
 import { isEdgeZone } from './billing.ts';
-import { ELB_READS, ELB_TAGS, confirmed, isClassic, loadClients, nameOf, type Described } from './elb.ts';
+import { ELB_READS, ELB_MARKS, confirmed, isClassic, loadClients, nameOf, type Described } from './elb.ts';
 import type { KindAdapter } from './kind.ts';
 
 const READ = 'elasticloadbalancing:DescribeLoadBalancers';
@@ -56,6 +56,6 @@ export const loadBalancers: KindAdapter = {
   },
   iam: {
     read: [...ELB_READS, READ],
-    delete: { action: DELETE, arn: 'elasticloadbalancing:*:*:loadbalancer/*', tags: ELB_TAGS },
+    delete: { action: DELETE, arn: 'elasticloadbalancing:*:*:loadbalancer/*', marks: ELB_MARKS },
   },
 };

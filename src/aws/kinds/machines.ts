@@ -11,9 +11,13 @@ export const machines: KindAdapter = {
     return found.map((instance) => ({ ...instance, kind: 'machines' }));
   },
   rehearse: instances.rehearse,
-  // The tag that names the cluster has a key that IAM cannot match.
+  // The tag that names the cluster has a key that IAM cannot match. A classic cluster's control plane and a bastion
+  // have another role.
   iam: {
     read: instances.iam.read,
-    delete: instances.iam.delete && { ...instances.iam.delete, tags: [MACHINE_ROLE_TAG] },
+    delete: instances.iam.delete && {
+      ...instances.iam.delete,
+      marks: [{ name: 'Machines', key: MACHINE_ROLE_TAG, value: 'node' }],
+    },
   },
 };

@@ -1,6 +1,6 @@
 import type { AwsApi } from '../transport/api.ts';
 import { hintedARNs } from '../tagging.ts';
-import { ELB_READS, ELB_TAGS, confirmed, loadClients, type Described } from './elb.ts';
+import { ELB_READS, ELB_MARKS, confirmed, loadClients, type Described } from './elb.ts';
 import type { KindAdapter } from './kind.ts';
 
 const READ = 'elasticloadbalancing:DescribeTargetGroups';
@@ -28,6 +28,6 @@ export const targetGroups: KindAdapter = {
   },
   iam: {
     read: [...ELB_READS, READ],
-    delete: { action: DELETE, arn: 'elasticloadbalancing:*:*:targetgroup/*', tags: ELB_TAGS },
+    delete: { action: DELETE, arn: 'elasticloadbalancing:*:*:targetgroup/*', marks: ELB_MARKS },
   },
 };

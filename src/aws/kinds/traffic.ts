@@ -1,27 +1,25 @@
 /** Whom a balancer or a target group serves. */
+import { unique } from '../../model/collections.ts';
 import { ifFound } from '../../model/failure.ts';
-import type { Resource, Traffic } from '../../model/resource.ts';
+import { isShuttingDown, type Resource, type Traffic } from '../../model/resource.ts';
 import type { AwsApi } from '../transport/api.ts';
 import { isClassic, loadClients, nameOf } from './elb.ts';
+import { instancesByID } from './instances.ts';
 import { mustBeListed } from './kind.ts';
 
 const BALANCERS = 'elasticloadbalancing:DescribeLoadBalancers';
 const TARGET_GROUPS = 'elasticloadbalancing:DescribeTargetGroups';
 const INSTANCE_HEALTH = 'elasticloadbalancing:DescribeInstanceHealth';
-export const TARGET_HEALTH = 'elasticloadbalancing:DescribeTargetHealth';
+const TARGET_HEALTH = 'elasticloadbalancing:DescribeTargetHealth';
 export const TRAFFIC_READS = [TARGET_GROUPS, INSTANCE_HEALTH, TARGET_HEALTH];
 
-/** A target whose health checks are off is `unavailable`, and gets requests all the same. */
-const SERVING = ['healthy', 'unavailable'];
-
-async function healthyIn(api: AwsApi, TargetGroupArn: string): Promise<string[]> {
+/** Whatever their health: a balancer with no healthy target sends requests to all of them. */
+async function registeredIn(api: AwsApi, TargetGroupArn: string): Promise<string[]> {
   const { V2, DescribeTargetHealth } = await loadClients();
   const { TargetHealthDescriptions } = await api.read(TARGET_HEALTH, 'otherReads', (options) =>
     api.client(V2).send(new DescribeTargetHealth({ TargetGroupArn }), options),
   );
-  return mustBeListed(TARGET_HEALTH, TargetHealthDescriptions)
-    .filter(({ TargetHealth }) => SERVING.includes(TargetHealth?.State ?? ''))
-    .map(({ Target }) => Target?.Id ?? '');
+  return mustBeListed(TARGET_HEALTH, TargetHealthDescriptions).map(({ Target }) => Target?.Id ?? '');
 }
 
 async function ofClassic(api: AwsApi, LoadBalancerName: string): Promise<Traffic> {
@@ -32,9 +30,8 @@ async function ofClassic(api: AwsApi, LoadBalancerName: string): Promise<Traffic
   const { LoadBalancerDescriptions } = await api.read(BALANCERS, 'otherReads', (options) =>
     api.client(Classic).send(new DescribeClassic({ LoadBalancerNames: [LoadBalancerName] }), options),
   );
-  const inService = mustBeListed(INSTANCE_HEALTH, InstanceStates).filter(({ State }) => State === 'InService');
   return {
-    healthyTargets: inService.map(({ InstanceId = '' }) => InstanceId),
+    targets: mustBeListed(INSTANCE_HEALTH, InstanceStates).map(({ InstanceId = '' }) => InstanceId),
     groups: LoadBalancerDescriptions?.[0]?.SecurityGroups ?? [],
   };
 }
@@ -53,14 +50,23 @@ async function ofV2(api: AwsApi, LoadBalancerArn: string): Promise<Traffic> {
       page.NextMarker,
     ],
   );
-  const healthy = await Promise.all(arns.map(async (arn) => (await ifFound(healthyIn(api, arn))) ?? []));
-  return { healthyTargets: healthy.flat(), groups: [...arns, ...(LoadBalancers?.[0]?.SecurityGroups ?? [])] };
+  const targets = await Promise.all(arns.map(async (arn) => (await ifFound(registeredIn(api, arn))) ?? []));
+  return { targets: targets.flat(), groups: [...arns, ...(LoadBalancers?.[0]?.SecurityGroups ?? [])] };
+}
+
+/** An instance stays registered after its termination, so EC2 is asked. Nothing can say whether an address is in use. */
+async function existing(api: AwsApi, targets: string[]): Promise<string[]> {
+  const isInstance = (id: string): boolean => id.startsWith('i-');
+  const instances = await instancesByID(api, unique(targets.filter(isInstance)));
+  const alive = instances.filter((one) => one.state !== 'terminated' && !isShuttingDown(one));
+  return [...alive.map(({ id }) => id), ...targets.filter((id) => !isInstance(id))];
 }
 
 export async function trafficOf(api: AwsApi, { kind, id }: Resource): Promise<Traffic> {
   const read = async (): Promise<Traffic> => {
-    if (kind === 'target-groups') return { healthyTargets: await healthyIn(api, id), groups: [] };
+    if (kind === 'target-groups') return { targets: await registeredIn(api, id), groups: [] };
     return isClassic(id) ? ofClassic(api, nameOf(id)) : ofV2(api, id);
   };
-  return (await ifFound(read())) ?? { healthyTargets: [], groups: [] };
+  const { targets, groups } = (await ifFound(read())) ?? { targets: [], groups: [] };
+  return { targets: await existing(api, targets), groups };
 }

@@ -3,24 +3,24 @@ import {
   DescribeAddressesCommand,
   DescribeDhcpOptionsCommand,
   DescribeInternetGatewaysCommand,
-  DescribeLaunchTemplatesCommand,
   DescribeNatGatewaysCommand,
-  DescribeNetworkInterfacesCommand,
+  DescribeNetworkAclsCommand,
   DescribeRouteTablesCommand,
-  DescribeSecurityGroupsCommand,
   DescribeSnapshotsCommand,
   DescribeSubnetsCommand,
-  DescribeVolumesCommand,
   DescribeVpcEndpointServiceConfigurationsCommand,
   DescribeVpcEndpointsCommand,
   DescribeVpcsCommand,
-  type Filter,
+  DescribeVpnGatewaysCommand,
   type Tag,
 } from '@aws-sdk/client-ec2';
 import { remnantOf, type Confirmable, type Remnant } from '../../model/remains.ts';
 import { NOT_TERMINATED, describe as describeInstances } from '../kinds/instances.ts';
-import { describeAll, tagsOf, type Description } from '../kinds/kind.ts';
-import { slim as slimVolume } from '../kinds/volumes.ts';
+import { lister, tagsOf, type Lister } from '../kinds/kind.ts';
+import { listTemplates } from '../kinds/launch-templates.ts';
+import { listInterfaces } from '../kinds/network-interfaces.ts';
+import { listGroups } from '../kinds/security-groups.ts';
+import { listVolumes, slim as slimVolume } from '../kinds/volumes.ts';
 import type { AwsApi } from '../transport/api.ts';
 
 export type Among = { Name: string; Values: string[] };
@@ -32,181 +32,191 @@ type Found = Omit<Remnant, 'type' | 'tags' | 'id'> & { id?: string; tags?: Tag[]
 interface Listing {
   /** The filter that takes its IDs, if there is one. */
   byID?: string;
+  /** The filter that takes a VPC's ID, for the types that keep a VPC. */
+  byVpc?: string;
   list(api: AwsApi, among: Among): Promise<Omit<Remnant, 'type'>[]>;
 }
 
-function listing<Page extends { NextToken?: string; $metadata: unknown }>(
-  action: string,
-  byID: string | undefined,
-  send: (ec2: AwsApi['ec2'], ...request: Parameters<Description<Page>['send']>) => Promise<Page>,
-  slim: (page: Page) => Found[] | undefined,
-): Listing {
-  const whole = ({ id = '', tags: list, ...found }: Found): Omit<Remnant, 'type'> => {
-    const tags = tagsOf(list);
+function listing<Item>(filters: Omit<Listing, 'list'>, list: Lister<Item>, slim: (item: Item) => Found): Listing {
+  const whole = ({ id = '', tags: tagList, ...found }: Found): Omit<Remnant, 'type'> => {
+    const tags = tagsOf(tagList);
     return { ...found, id, tags, name: found.name ?? tags['Name'] };
   };
-  return {
-    byID,
-    list: (api, among) =>
-      describeAll(api, [among], {
-        action: `ec2:${action}`,
-        send: (input, options) => send(api.ec2, input, options),
-        slim: (page: Page) => (slim(page) ?? []).map(whole),
-      }),
-  };
+  return { ...filters, list: async (api, among) => (await list(api, [among])).map(slim).map(whole) };
 }
-
-const paged = <T extends { Filters: Filter[] }>(input: T, MaxResults = 1000): T & { MaxResults: number } => ({
-  ...input,
-  MaxResults,
-});
 
 export const LISTINGS: Record<Ec2Type, Listing> = {
   instance: {
     byID: 'instance-id',
+    byVpc: 'vpc-id',
     list: async (api, among) => (await describeInstances(api, [among, NOT_TERMINATED])).map(remnantOf),
   },
   'vpc-endpoint': listing(
-    'DescribeVpcEndpoints',
-    'vpc-endpoint-id',
-    (ec2, input, options) => ec2.send(new DescribeVpcEndpointsCommand(paged(input)), options),
-    (page) =>
-      page.VpcEndpoints?.map((one) => ({
-        id: one.VpcEndpointId,
-        tags: one.Tags,
-        name: one.ServiceName,
-        state: one.State?.toLowerCase(),
-        vpc: one.VpcId,
-        variant: one.VpcEndpointType,
-        interfaces: one.NetworkInterfaceIds?.length,
-      })),
+    { byID: 'vpc-endpoint-id', byVpc: 'vpc-id' },
+    lister(
+      'ec2:DescribeVpcEndpoints',
+      (ec2, input, options) => ec2.send(new DescribeVpcEndpointsCommand({ ...input, MaxResults: 1000 }), options),
+      (page) => page.VpcEndpoints,
+    ),
+    (one) => ({
+      id: one.VpcEndpointId,
+      tags: one.Tags,
+      name: one.ServiceName,
+      state: one.State?.toLowerCase(),
+      vpc: one.VpcId,
+      variant: one.VpcEndpointType,
+      interfaces: one.NetworkInterfaceIds?.length,
+    }),
   ),
   'endpoint-service': listing(
-    'DescribeVpcEndpointServiceConfigurations',
-    'service-id',
-    (ec2, input, options) => ec2.send(new DescribeVpcEndpointServiceConfigurationsCommand(paged(input)), options),
-    (page) =>
-      page.ServiceConfigurations?.map((one) => ({
-        id: one.ServiceId,
-        tags: one.Tags,
-        state: one.ServiceState?.toLowerCase(),
-      })),
+    { byID: 'service-id' },
+    lister(
+      'ec2:DescribeVpcEndpointServiceConfigurations',
+      (ec2, input, options) =>
+        ec2.send(new DescribeVpcEndpointServiceConfigurationsCommand({ ...input, MaxResults: 1000 }), options),
+      (page) => page.ServiceConfigurations,
+    ),
+    (one) => ({ id: one.ServiceId, tags: one.Tags, state: one.ServiceState?.toLowerCase() }),
   ),
-  'network-interface': listing(
-    'DescribeNetworkInterfaces',
-    'network-interface-id',
-    (ec2, input, options) => ec2.send(new DescribeNetworkInterfacesCommand(paged(input)), options),
-    (page) =>
-      page.NetworkInterfaces?.map((one) => ({
-        id: one.NetworkInterfaceId,
-        tags: one.TagSet,
-        name: one.Description || undefined,
-        state: one.Status,
-        vpc: one.VpcId,
-        attachedTo: one.Attachment?.InstanceId,
-        variant: one.InterfaceType,
-      })),
-  ),
-  'security-group': listing(
-    'DescribeSecurityGroups',
-    'group-id',
-    (ec2, input, options) => ec2.send(new DescribeSecurityGroupsCommand(paged(input)), options),
-    (page) =>
-      page.SecurityGroups?.map((one) => ({
-        id: one.GroupId,
-        tags: one.Tags,
-        name: one.GroupName,
-        vpc: one.VpcId,
-        isVpcDefault: one.GroupName === 'default',
-      })),
-  ),
-  'launch-template': listing(
-    'DescribeLaunchTemplates',
-    undefined,
-    (ec2, input, options) => ec2.send(new DescribeLaunchTemplatesCommand(paged(input, 200)), options),
-    (page) =>
-      page.LaunchTemplates?.map((one) => ({ id: one.LaunchTemplateId, tags: one.Tags, name: one.LaunchTemplateName })),
-  ),
-  volume: listing(
-    'DescribeVolumes',
-    'volume-id',
-    (ec2, input, options) => ec2.send(new DescribeVolumesCommand(paged(input, 500)), options),
-    (page) =>
-      page.Volumes?.map((one) => ({
-        ...remnantOf(slimVolume(one)),
-        tags: one.Tags,
-        state: one.State,
-        attachedTo: one.Attachments?.[0]?.InstanceId,
-      })),
-  ),
+  'network-interface': listing({ byID: 'network-interface-id', byVpc: 'vpc-id' }, listInterfaces, (one) => ({
+    id: one.NetworkInterfaceId,
+    tags: one.TagSet,
+    name: one.Description || undefined,
+    state: one.Status,
+    vpc: one.VpcId,
+    attachedTo: one.Attachment?.InstanceId,
+    variant: one.InterfaceType,
+  })),
+  'security-group': listing({ byID: 'group-id', byVpc: 'vpc-id' }, listGroups, (one) => ({
+    id: one.GroupId,
+    tags: one.Tags,
+    name: one.GroupName,
+    vpc: one.VpcId,
+    isVpcDefault: one.GroupName === 'default',
+  })),
+  'launch-template': listing({}, listTemplates, (one) => ({
+    id: one.LaunchTemplateId,
+    tags: one.Tags,
+    name: one.LaunchTemplateName,
+  })),
+  volume: listing({ byID: 'volume-id' }, listVolumes, (one) => ({
+    ...remnantOf(slimVolume(one)),
+    tags: one.Tags,
+    state: one.State,
+    attachedTo: one.Attachments?.[0]?.InstanceId,
+  })),
   snapshot: listing(
-    'DescribeSnapshots',
-    'snapshot-id',
-    (ec2, input, options) => ec2.send(new DescribeSnapshotsCommand({ ...paged(input), OwnerIds: ['self'] }), options),
-    (page) => page.Snapshots?.map((one) => ({ id: one.SnapshotId, tags: one.Tags })),
+    { byID: 'snapshot-id' },
+    lister(
+      'ec2:DescribeSnapshots',
+      (ec2, input, options) =>
+        ec2.send(new DescribeSnapshotsCommand({ ...input, MaxResults: 1000, OwnerIds: ['self'] }), options),
+      (page) => page.Snapshots,
+    ),
+    (one) => ({ id: one.SnapshotId, tags: one.Tags }),
   ),
   'nat-gateway': listing(
-    'DescribeNatGateways',
-    'nat-gateway-id',
-    // This call alone names its filters in the singular.
-    (ec2, { Filters, NextToken }, options) =>
-      ec2.send(new DescribeNatGatewaysCommand({ Filter: Filters, NextToken, MaxResults: 1000 }), options),
-    (page) =>
-      page.NatGateways?.map((one) => ({ id: one.NatGatewayId, tags: one.Tags, state: one.State, vpc: one.VpcId })),
+    { byID: 'nat-gateway-id', byVpc: 'vpc-id' },
+    lister(
+      'ec2:DescribeNatGateways',
+      // This call alone names its filters in the singular.
+      (ec2, { Filters, NextToken }, options) =>
+        ec2.send(new DescribeNatGatewaysCommand({ Filter: Filters, NextToken, MaxResults: 1000 }), options),
+      (page) => page.NatGateways,
+    ),
+    (one) => ({ id: one.NatGatewayId, tags: one.Tags, state: one.State, vpc: one.VpcId }),
   ),
   address: listing(
-    'DescribeAddresses',
-    'allocation-id',
-    (ec2, { Filters }, options) => ec2.send(new DescribeAddressesCommand({ Filters }), options),
-    (page) =>
-      page.Addresses?.map((one) => ({
-        id: one.AllocationId,
-        tags: one.Tags,
-        name: one.PublicIp,
-        attachedTo: one.InstanceId || one.NetworkInterfaceId || undefined,
-      })),
+    { byID: 'allocation-id' },
+    lister(
+      'ec2:DescribeAddresses',
+      (ec2, { Filters }, options) => ec2.send(new DescribeAddressesCommand({ Filters }), options),
+      (page) => page.Addresses,
+    ),
+    (one) => ({
+      id: one.AllocationId,
+      tags: one.Tags,
+      name: one.PublicIp,
+      attachedTo: one.InstanceId || one.NetworkInterfaceId || undefined,
+    }),
   ),
   'internet-gateway': listing(
-    'DescribeInternetGateways',
-    'internet-gateway-id',
-    (ec2, input, options) => ec2.send(new DescribeInternetGatewaysCommand(paged(input)), options),
-    (page) =>
-      page.InternetGateways?.map((one) => ({
-        id: one.InternetGatewayId,
-        tags: one.Tags,
-        state: one.Attachments?.length ? undefined : 'detached',
-        vpc: one.Attachments?.[0]?.VpcId,
-      })),
+    { byID: 'internet-gateway-id', byVpc: 'attachment.vpc-id' },
+    lister(
+      'ec2:DescribeInternetGateways',
+      (ec2, input, options) => ec2.send(new DescribeInternetGatewaysCommand({ ...input, MaxResults: 1000 }), options),
+      (page) => page.InternetGateways,
+    ),
+    (one) => ({
+      id: one.InternetGatewayId,
+      tags: one.Tags,
+      state: one.Attachments?.length ? undefined : 'detached',
+      vpc: one.Attachments?.[0]?.VpcId,
+    }),
+  ),
+  'vpn-gateway': listing(
+    { byID: 'vpn-gateway-id', byVpc: 'attachment.vpc-id' },
+    lister(
+      'ec2:DescribeVpnGateways',
+      (ec2, { Filters }, options) => ec2.send(new DescribeVpnGatewaysCommand({ Filters }), options),
+      (page) => page.VpnGateways,
+    ),
+    (one) => ({
+      id: one.VpnGatewayId,
+      tags: one.Tags,
+      state: one.State,
+      vpc: one.VpcAttachments?.find(({ State }) => State !== 'detached')?.VpcId,
+    }),
   ),
   subnet: listing(
-    'DescribeSubnets',
-    'subnet-id',
-    (ec2, input, options) => ec2.send(new DescribeSubnetsCommand(paged(input)), options),
-    (page) => page.Subnets?.map((one) => ({ id: one.SubnetId, tags: one.Tags, vpc: one.VpcId })),
+    { byID: 'subnet-id', byVpc: 'vpc-id' },
+    lister(
+      'ec2:DescribeSubnets',
+      (ec2, input, options) => ec2.send(new DescribeSubnetsCommand({ ...input, MaxResults: 1000 }), options),
+      (page) => page.Subnets,
+    ),
+    (one) => ({ id: one.SubnetId, tags: one.Tags, vpc: one.VpcId }),
   ),
   'route-table': listing(
-    'DescribeRouteTables',
-    'route-table-id',
-    (ec2, input, options) => ec2.send(new DescribeRouteTablesCommand(paged(input, 100)), options),
-    (page) =>
-      page.RouteTables?.map((one) => ({
-        id: one.RouteTableId,
-        tags: one.Tags,
-        vpc: one.VpcId,
-        isVpcDefault: one.Associations?.some(({ Main }) => Main),
-      })),
+    { byID: 'route-table-id', byVpc: 'vpc-id' },
+    lister(
+      'ec2:DescribeRouteTables',
+      (ec2, input, options) => ec2.send(new DescribeRouteTablesCommand({ ...input, MaxResults: 100 }), options),
+      (page) => page.RouteTables,
+    ),
+    (one) => ({
+      id: one.RouteTableId,
+      tags: one.Tags,
+      vpc: one.VpcId,
+      isVpcDefault: one.Associations?.some(({ Main }) => Main),
+    }),
+  ),
+  'network-acl': listing(
+    { byID: 'network-acl-id', byVpc: 'vpc-id' },
+    lister(
+      'ec2:DescribeNetworkAcls',
+      (ec2, input, options) => ec2.send(new DescribeNetworkAclsCommand({ ...input, MaxResults: 1000 }), options),
+      (page) => page.NetworkAcls,
+    ),
+    (one) => ({ id: one.NetworkAclId, tags: one.Tags, vpc: one.VpcId, isVpcDefault: one.IsDefault }),
   ),
   vpc: listing(
-    'DescribeVpcs',
-    'vpc-id',
-    (ec2, input, options) => ec2.send(new DescribeVpcsCommand(paged(input)), options),
-    (page) => page.Vpcs?.map((one) => ({ id: one.VpcId, tags: one.Tags })),
+    { byID: 'vpc-id' },
+    lister(
+      'ec2:DescribeVpcs',
+      (ec2, input, options) => ec2.send(new DescribeVpcsCommand({ ...input, MaxResults: 1000 }), options),
+      (page) => page.Vpcs,
+    ),
+    (one) => ({ id: one.VpcId, tags: one.Tags }),
   ),
   'dhcp-options': listing(
-    'DescribeDhcpOptions',
-    'dhcp-options-id',
-    (ec2, input, options) => ec2.send(new DescribeDhcpOptionsCommand(paged(input)), options),
-    (page) => page.DhcpOptions?.map((one) => ({ id: one.DhcpOptionsId, tags: one.Tags })),
+    { byID: 'dhcp-options-id' },
+    lister(
+      'ec2:DescribeDhcpOptions',
+      (ec2, input, options) => ec2.send(new DescribeDhcpOptionsCommand({ ...input, MaxResults: 1000 }), options),
+      (page) => page.DhcpOptions,
+    ),
+    (one) => ({ id: one.DhcpOptionsId, tags: one.Tags }),
   ),
 };
 

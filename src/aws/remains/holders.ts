@@ -44,7 +44,7 @@ async function usersOf(api: AwsApi, group: string): Promise<Holder[]> {
     listed(api, 'security-group', { Name: 'egress.ip-permission.group-id', Values }),
   ]);
   const others = found.flat().filter(({ id }) => id !== group);
-  return [...new Map(others.map(({ type, id, name }) => [id, { type, id, name }])).values()];
+  return [...new Map(others.map(({ type, id, name, attachedTo }) => [id, { type, id, name, attachedTo }])).values()];
 }
 
 const FINDERS: Partial<Record<Kind, (api: AwsApi, id: string) => Promise<Holder[]>>> = {

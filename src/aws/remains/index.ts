@@ -9,7 +9,7 @@ import { describe as describeBalancer } from '../kinds/load-balancers.ts';
 import { describe as describeTargetGroup } from '../kinds/target-groups.ts';
 import { SIDE_BY_SIDE, VALUES_A_FILTER, resourcesWith } from '../tagging.ts';
 import type { AwsApi } from '../transport/api.ts';
-import { LISTINGS, listed } from './ec2.ts';
+import { LISTINGS, listed, type Ec2Type } from './ec2.ts';
 
 export { holdersOf } from './holders.ts';
 
@@ -60,6 +60,14 @@ export async function existing(
   const { byID } = LISTINGS[type];
   const searches = [byTag, ...(byID === undefined ? [] : [{ Name: byID, Values: others }])];
   return (await Promise.all(searches.map((among) => listed(api, type, among)))).flat();
+}
+
+/** A balancer or a database shows as its network interfaces. */
+export async function inVpcs(api: AwsApi, vpcs: string[]): Promise<Remnant[]> {
+  const searches = Object.entries(LISTINGS).flatMap(([type, { byVpc }]) =>
+    byVpc === undefined ? [] : listed(api, type as Ec2Type, { Name: byVpc, Values: vpcs }),
+  );
+  return (await Promise.all(searches)).flat();
 }
 
 /** They have no tags, only the description `ELB NAME`, `ELB net/NAME/ID` or `ELB app/NAME/ID`. */

@@ -4,10 +4,12 @@ export const REMAINS_READS = [
   'DhcpOptions',
   'InternetGateways',
   'NatGateways',
+  'NetworkAcls',
   'RouteTables',
   'Snapshots',
   'Subnets',
   'VpcEndpointServiceConfigurations',
   'VpcEndpoints',
   'Vpcs',
+  'VpnGateways',
 ].map((things) => `ec2:Describe${things}`);

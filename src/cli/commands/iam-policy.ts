@@ -1,8 +1,9 @@
-import { isProvider, roleTemplate, serviceAccountIn } from '../../aws/cloudformation.ts';
+import { isProvider, roleTemplate, serviceAccountIn, trustPolicy } from '../../aws/cloudformation.ts';
 import { iamPolicy } from '../../aws/iam-policy.ts';
 import { partitionOf } from '../../aws/partitions.ts';
 import { usageError } from '../../model/failure.ts';
 import { EXIT } from '../../model/names.ts';
+import type { Log } from '../../model/ports.ts';
 import { namedRegions } from '../../model/scope.ts';
 import { renderJSON } from '../../report/json.ts';
 import type { Handler } from '../handler.ts';
@@ -11,7 +12,20 @@ import { print } from '../console.ts';
 import { cloudFor } from '../wiring.ts';
 
 /** IAM's limits, which leave out white space. */
-const LONGEST = { 'a managed policy': 6144, "a role's inline policy": 10_240 };
+const LIMITS = {
+  managed: { holder: 'a managed policy', most: 6144, cure: 'Split it into several, or attach it as an inline policy.' },
+  inline: { holder: "a role's inline policy", most: 10_240, cure: 'Split it into several managed policies.' },
+  trust: {
+    holder: "a role's trust policy",
+    most: 2048,
+    cure: 'Give fewer --trust, or have the IAM quota "Role trust policy length" raised.',
+  },
+};
+
+function warnIfTooLong(log: Log, policy: object, { holder, most, cure }: (typeof LIMITS)['trust']): void {
+  const { length } = JSON.stringify(policy);
+  if (length > most) log.warn({ cure }, `${holder} holds ${most} characters, and this one has ${length}`);
+}
 
 function checkTrust(isTemplate: boolean, trust: string[]): void {
   if (isTemplate && trust.length === 0) {
@@ -39,7 +53,7 @@ export const iamPolicyCommand: Handler = async (run, _, { trust = [] }) => {
   else if (settings.resources.includes('security-groups')) {
     log.warn(
       {},
-      "IAM cannot tell a Service's security group from any other, so add a condition of your own to DeleteSecurityGroups if you can",
+      "IAM cannot tell a deleted cluster's security group from any other, so add a condition of your own to DeleteSecurityGroups if you can",
     );
   }
   // Pods sign in to the reaper's own role. Any other template is for the roles that it assumes, which reach no further.
@@ -52,16 +66,9 @@ export const iamPolicyCommand: Handler = async (run, _, { trust = [] }) => {
   if (isOwnRole && settings.roleArn?.includes('{account}') && settings.account.length > 0)
     log.info({}, 'it reaches only the accounts in --account, so list every account that has a HostedCluster too');
   const policy = iamPolicy(isOwnRole ? settings : { ...settings, roleArn: undefined }, partition);
-  const { length } = JSON.stringify(policy);
-  const holder = isTemplate ? "a role's inline policy" : 'a managed policy';
-  if (length > LONGEST[holder]) {
-    log.warn(
-      {},
-      `this policy has ${length} characters and ${holder} holds ${LONGEST[holder]}, so split it into several`,
-    );
-  }
-  print(
-    renderJSON(isTemplate ? roleTemplate(policy, trust, settings, isOwnRole ? undefined : settings.roleArn) : policy),
-  );
+  const trusting = trustPolicy(trust, settings);
+  warnIfTooLong(log, policy, isTemplate ? LIMITS.inline : LIMITS.managed);
+  warnIfTooLong(log, trusting, LIMITS.trust);
+  print(renderJSON(isTemplate ? roleTemplate(policy, trusting, isOwnRole ? undefined : settings.roleArn) : policy));
   return EXIT.done;
 };

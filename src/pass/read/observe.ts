@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { Failure, attempt, isFailure } from '../../model/failure.ts';
 import { KINDS, type Kind } from '../../model/names.ts';
-import { CONTROLLER_TAG, isInstanceKind, isKarpenterKind, ownersOf, type Resource } from '../../model/resource.ts';
+import { isInstanceKind, isKarpenterKind, ownersOf, type Resource } from '../../model/resource.ts';
 import type { Scope } from '../../model/scope.ts';
 import { enabledKinds } from '../../plan/actions.ts';
 import { otherOwnerOf } from '../../plan/ownership/foreign.ts';
@@ -152,14 +152,10 @@ export class Observer {
   private async readTraffic(observation: Observation): Promise<void> {
     const { pass, scope } = this;
     const cloud = pass.cloud.in(scope, this.signal);
-    const withTraffic = async (resource: Resource): Promise<Resource> => {
-      const traffic = await attempt(cloud.trafficOf(resource));
-      if (!(traffic instanceof Failure)) return { ...resource, traffic };
-      // The policies of earlier releases deny this read. Only the controller's tag is typed by a person.
-      if (traffic.kind !== 'denied' || CONTROLLER_TAG in resource.tags) throw traffic;
-      pass.warn('aws', traffic, scope);
-      return resource;
-    };
+    const withTraffic = async (resource: Resource): Promise<Resource> => ({
+      ...resource,
+      traffic: await cloud.trafficOf(resource),
+    });
     for (const kind of enabledKinds(ownRecord(observation, this.snapshot), pass.settings)) {
       const { at, value: found } = observation.kinds[kind] ?? {};
       if (at === undefined || !found || (kind !== 'load-balancers' && kind !== 'target-groups')) continue;

@@ -5,8 +5,17 @@ const network = (name, list, idParam, prefix) => ({
   list,
   idParam,
   prefix,
-  fields: { [`${name}-id`]: idParam[0].toLowerCase() + idParam.slice(1), state: 'state' },
+  fields: { [`${name}-id`]: idParam[0].toLowerCase() + idParam.slice(1), state: 'state', 'vpc-id': 'vpcId' },
 });
+
+/** One that is attached to a VPC, and has no `vpc-id` filter. */
+function gateway(...names) {
+  const {
+    fields: { 'vpc-id': _, ...fields },
+    ...listing
+  } = network(...names);
+  return { ...listing, fields: { ...fields, 'attachment.vpc-id': (xml) => textOf(xml, 'vpcId') } };
+}
 
 /** For a filter that takes any of the groups inside an element. */
 const groupsIn = (element) => (xml) =>
@@ -22,6 +31,7 @@ export const LISTINGS = {
     prefix: 'i-',
     fields: {
       'instance-id': 'instanceId',
+      'vpc-id': 'vpcId',
       'instance-state-name': 'name',
       'availability-zone': 'availabilityZone',
       'client-token': 'clientToken',
@@ -39,6 +49,7 @@ export const LISTINGS = {
     prefix: 'eni-',
     fields: {
       'network-interface-id': 'networkInterfaceId',
+      'vpc-id': 'vpcId',
       status: 'status',
       description: 'description',
       'group-id': groupsIn('groupSet'),
@@ -51,6 +62,7 @@ export const LISTINGS = {
     fields: {
       'group-id': 'groupId',
       'group-name': 'groupName',
+      'vpc-id': 'vpcId',
       'ip-permission.group-id': groupsIn('ipPermissions'),
       'egress.ip-permission.group-id': groupsIn('ipPermissionsEgress'),
     },
@@ -62,7 +74,9 @@ export const LISTINGS = {
     fields: { 'volume-id': 'volumeId', status: 'status' },
   },
   DescribeAddresses: network('allocation', 'addressesSet', 'AllocationId', 'eipalloc-'),
-  DescribeInternetGateways: network('internet-gateway', 'internetGatewaySet', 'InternetGatewayId', 'igw-'),
+  DescribeInternetGateways: gateway('internet-gateway', 'internetGatewaySet', 'InternetGatewayId', 'igw-'),
+  DescribeVpnGateways: gateway('vpn-gateway', 'vpnGatewaySet', 'VpnGatewayId', 'vgw-'),
+  DescribeNetworkAcls: network('network-acl', 'networkAclSet', 'NetworkAclId', 'acl-'),
   DescribeNatGateways: network('nat-gateway', 'natGatewaySet', 'NatGatewayId', 'nat-'),
   DescribeVpcEndpoints: network('vpc-endpoint', 'vpcEndpointSet', 'VpcEndpointId', 'vpce-'),
   DescribeVpcEndpointServiceConfigurations: network('service', 'serviceConfigurationSet', 'ServiceId', 'vpce-svc-'),
