@@ -1,5 +1,5 @@
 # Settings to start from where clusters live for hours and hold nothing of value, and a pipeline waits for each to be
-# gone. They leave out the guards of values-production.yaml. docs/recipes.md has the steps.
+# gone. They turn off the guards that protect a running cluster. docs/recipes.md has the steps.
 
 # The gate, unstick and every deletion start with dryRun=false.
 dryRun: true
@@ -15,3 +15,9 @@ settings:
   unstick: true
   # Every kind, so that the pipeline can delete the VPC next.
   resources: [instances, machines, load-balancers, target-groups, network-interfaces, security-groups, launch-templates]
+  # No wait for CloudTrail, no waves, and no hold when many clusters leak in one day.
+  cloudtrail: false
+  canary: 0
+  leakLimit: 'off'
+  # With no waves to wait for, the gate can give up sooner.
+  finalizerTimeout: 1h

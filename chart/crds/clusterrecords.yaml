@@ -221,7 +221,7 @@ spec:
                       description: It answered only in the minute after its control plane here stopped.
                 massDisappearance:
                   type: object
-                  description: It was deleted, or vanished, within 15 minutes of most other clusters.
+                  description: Only in records of releases before 0.3.0. It was deleted within 15 minutes of most other clusters.
                   required: [at, vanished, of]
                   properties:
                     at: { type: string, format: date-time }
@@ -238,12 +238,16 @@ spec:
                   description: Not every record of that disappearance has been written yet.
                 tooManyLeaks:
                   type: object
-                  description: It was leaking when more clusters than the leak limit were, or had been reaped in the last 24 hours.
+                  description: It is held, because more clusters than the leak limit had leaked that were deleted within the same 24 hours.
                   required: [at, clusters, limit]
                   properties:
                     at: { type: string, format: date-time }
                     clusters: { type: integer, minimum: 0 }
                     limit: { type: integer, minimum: 0 }
+                    counted:
+                      type: array
+                      description: The infraIDs of the first 20 clusters that were counted.
+                      items: { type: string }
                 formerScopes:
                   type: array
                   description: Where this infraID lived before. Still searched, without proof.

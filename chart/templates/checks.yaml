@@ -46,6 +46,9 @@
     {{- end -}}
   {{- end -}}
 {{- end -}}
+{{- if hasKey (include "reaper.settings" . | fromYaml) "massDisappearance" -}}
+  {{- fail "Remove settings.massDisappearance (with --reuse-values, set it to null): settings.leakLimit, which is on by default, has taken its place." -}}
+{{- end -}}
 {{- if and .Values.settings.react (ne .Values.mode "deployment") -}}
   {{- fail "settings.react needs mode: deployment. A CronJob has no pod that watches between passes." -}}
 {{- end -}}

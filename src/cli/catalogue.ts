@@ -40,7 +40,6 @@ const DECIDE: Key[] = [
   'leakLimit',
   'autoAdopt',
   'autoAdoptGrace',
-  'massDisappearance',
 ];
 const ACT: Key[] = [
   'dryRun',

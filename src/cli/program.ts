@@ -11,6 +11,7 @@ import { Invocation, isInPod } from './invocation.ts';
 import { showFailure } from './outcome.ts';
 import { salvagePasses } from './salvage.ts';
 import { KEYS, variableOf } from './settings/schema.ts';
+import { whatReplaces } from './settings/suggest.ts';
 import { groupBy } from '../model/collections.ts';
 
 /** Set by the build. */
@@ -117,6 +118,6 @@ export async function runProgram(args: string[], signal: AbortSignal): Promise<n
     const cure = [...suggestion, `See \`${[PROGRAM, name, '--help'].filter(Boolean).join(' ')}\`.`]
       .filter(Boolean)
       .join(' ');
-    return showFailure(usageError(printable(message), cure), name, asked);
+    return showFailure(usageError(printable(message), whatReplaces(message) ?? cure), name, asked);
   }
 }

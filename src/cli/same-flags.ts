@@ -6,15 +6,7 @@ import type { Invocation } from './invocation.ts';
 import { SEARCH, flagOf, type Key } from './settings/schema.ts';
 
 const OF_KUBECTL: Key[] = ['kubeconfig', 'context'];
-const OF_REAPER: Key[] = [
-  ...OF_KUBECTL,
-  'namespace',
-  ...SEARCH,
-  'gracePeriod',
-  'massDisappearance',
-  'canary',
-  'leakLimit',
-];
+const OF_REAPER: Key[] = [...OF_KUBECTL, 'namespace', ...SEARCH, 'gracePeriod', 'canary', 'leakLimit'];
 
 /** Adds the flags that `run` was given. Its variables are still set in the shell that the command is pasted into. */
 export function withSameFlags({ options }: Pick<Invocation, 'options'>, command: string): string {

@@ -42,7 +42,7 @@ function deedsIn({ status }: ClusterRecord): Moment[] {
 export function timelineOf({ record, reapAfter, waitsFor }: Explained): ClusterExplanation['timeline'] {
   if (!record) return [];
   const { spec } = record;
-  const { hostedCluster: seen, massDisappearance: together } = spec;
+  const { hostedCluster: seen } = spec;
   const because = (reason?: string): string => (reason ? `: ${reason}` : '');
   const moments: Moment[] = [
     [record.stored && seen?.firstSeenAt, 'first seen on this management cluster'],
@@ -52,10 +52,6 @@ export function timelineOf({ record, reapAfter, waitsFor }: Explained): ClusterE
     [seen?.controlPlaneGoneAt, 'its control plane was found gone'],
     [seen?.teardownOverAt, 'normal teardown was over, with only our finalizer left'],
     [seen?.goneAt, 'the HostedCluster was found gone'],
-    [
-      together?.belowThreshold ? undefined : together?.at,
-      `${together?.vanished} of ${together?.of} clusters went together`,
-    ],
     [spec.tooManyLeaks?.at, `${spec.tooManyLeaks?.clusters} clusters had leaked within 24 hours, past --leak-limit`],
     [
       spec.api?.answeredAt,

@@ -3,7 +3,7 @@ import { isLive, type HostedCluster } from '../model/cluster.ts';
 import { unique } from '../model/collections.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import { clustersOf, fleetOf, type Fleet, type Records, type Snapshot } from '../model/snapshot.ts';
-import { disappearancesIn } from './mass-disappearance.ts';
+import { migrated } from './migrate.ts';
 import { blankRecord, transition } from './transition.ts';
 import { ownerAmong } from './sighting.ts';
 
@@ -50,19 +50,12 @@ export const withLastWords = (
 /** The whole ledger as it should be. A cluster that it has as live was still there at `lastPassAt`. */
 export function advanceLedger(snapshot: Snapshot, lastPassAt = snapshot.now): Records {
   const { records: stored, fleet, now } = snapshot;
-  // A pass that was cut off while it wrote down a mass disappearance has not counted the rest of it.
-  for (const { spec } of stored.values()) {
-    if (spec.massDisappearanceOpen)
-      lastPassAt = Math.min(lastPassAt, Date.parse(spec.massDisappearance?.at ?? '') || now);
-  }
   const records: Records = new Map();
   for (const infraID of unique([...stored.keys(), ...fleet.clusters.keys()])) {
-    const record =
-      infraID === undefined ? undefined : advance(stored.get(infraID), infraID, 'observed', { fleet, now, lastPassAt });
-    if (record) records.set(record.spec.infraID, record);
-  }
-  for (const [record, disappearance] of disappearancesIn({ ...snapshot, records }, stored)) {
-    records.set(record.spec.infraID, transition(record, { type: 'departed-together', disappearance, isOpen: true }));
+    if (infraID === undefined) continue;
+    const known = stored.get(infraID);
+    const record = advance(known && migrated(known), infraID, 'observed', { fleet, now, lastPassAt });
+    if (record) records.set(infraID, record);
   }
   return records;
 }

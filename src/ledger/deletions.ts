@@ -4,7 +4,7 @@ import { sum } from '../model/collections.ts';
 import { FINALIZER } from '../model/names.ts';
 import type { ClusterRecord, Deletion, RecordStatus } from '../model/record.ts';
 import { isInstanceKind, isShuttingDown, type Resource } from '../model/resource.ts';
-import { DAY, type Time } from '../model/values.ts';
+import type { Time } from '../model/values.ts';
 import { controlPlanesOf, type Fleet } from '../model/snapshot.ts';
 
 const MOST_DELETIONS = 200;
@@ -26,11 +26,11 @@ export const terminationsIn = (status: RecordStatus): (Deletion & { isInFlight?:
     ({ kind, repeat }) => isInstanceKind(kind) && !repeat,
   );
 
-/** What --leak-limit counts: it lost instances in the last 24 hours, before anyone had adopted it. */
-export function wasReapedLately({ spec, status }: ClusterRecord, now: number): boolean {
-  const adoptedAt = spec.adoption ? Date.parse(spec.adoption.at) : Infinity;
-  return terminationsIn(status).some(({ at }) => Date.parse(at) < adoptedAt && now <= Date.parse(at) + DAY);
-}
+/** The requests that took what a running cluster would miss, or may have: instances, machines and balancers. */
+export const lossesIn = (status: RecordStatus): Deletion[] =>
+  [...(status.deletions ?? []), ...inFlightIn(status)].filter(
+    ({ kind, repeat }) => (isInstanceKind(kind) || kind === 'load-balancers') && !repeat,
+  );
 
 /** The newest, within the bounds. Leftovers have bounds of their own, and this pass's stay until they are counted. */
 export function bounded(deletions: Deletion[], serial: number | undefined): Deletion[] | undefined {

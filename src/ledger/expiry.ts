@@ -5,7 +5,7 @@ import { lastIncidentAt, type ClusterRecord } from '../model/record.ts';
 import type { ScopeReport } from '../model/report.ts';
 import { scopeKey } from '../model/scope.ts';
 import { isHere, type Snapshot } from '../model/snapshot.ts';
-import { wasReapedLately } from './deletions.ts';
+import { lossesIn } from './deletions.ts';
 import { DAY } from '../model/values.ts';
 
 /** What expiry needs of a cluster's plan. */
@@ -20,15 +20,13 @@ interface Judged {
 export const isHistory = ({ status }: ClusterRecord, { settings, now }: Snapshot): boolean =>
   now < lastIncidentAt(status) + settings.historyRetention;
 
-/** The leak limit and mass disappearances both count over a day. */
-const BEARS_ON_OTHERS_FOR = 2 * DAY;
-
-/** A pass for other clusters can do without such a record, just as if it had expired. */
-export const wasLongClean = ({ status }: ClusterRecord, lastPassAt: number): boolean =>
-  status.verdict === 'clean' && Date.parse(status.cleanSince ?? '') + BEARS_ON_OTHERS_FOR < lastPassAt;
+/** The leak limit counts it with the clusters that are deleted up to a day after it. */
+const countsTowardLimit = ({ status }: ClusterRecord, { settings, now }: Snapshot): boolean =>
+  settings.leakLimit !== 'off' && lossesIn(status).some(({ at }) => now <= Date.parse(at) + DAY);
 
 /** The plans whose record has been clean for the whole of --retention. */
-export function pastRetention(plans: Judged[], scopes: ScopeReport[], { fleet, settings, now }: Snapshot): Judged[] {
+export function pastRetention(plans: Judged[], scopes: ScopeReport[], snapshot: Snapshot): Judged[] {
+  const { fleet, settings, now } = snapshot;
   const unsettled = new Set(
     plans.filter(({ verdict }) => verdict === 'unclaimed' || verdict === 'unknown').map((one) => one.infraID),
   );
@@ -37,7 +35,7 @@ export function pastRetention(plans: Judged[], scopes: ScopeReport[], { fleet, s
     const since = record?.status.cleanSince;
     if (verdict !== 'clean' || !since || now < Date.parse(since) + settings.retention || isHere(fleet, infraID))
       return false;
-    if (settings.leakLimit !== undefined && wasReapedLately(record, now)) return false;
+    if (countsTowardLimit(record, snapshot)) return false;
     // Without its record, its machines would no longer be reported.
     if (kinds.machines && kinds.machines.value?.length !== 0) return false;
     // Nor would a namesake elsewhere be looked for, and one in a place that was not read could be adopted automatically.

@@ -142,8 +142,6 @@ const SIGNS: { [Field in keyof RecordSpec]?: Sign<Field> } = {
   relaunching: { learn: replacement, clearedBy: ANY },
   quietSince: { learn: quietSince, clearedBy: ANY },
   holds: { clearedBy: ['live', 'adoption'] },
-  massDisappearance: { clearedBy: ANY },
-  massDisappearanceOpen: { clearedBy: ANY },
   tooManyLeaks: { clearedBy: ANY },
 };
 

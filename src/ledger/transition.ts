@@ -2,21 +2,11 @@
 import { isDeleting, isLive, type HostedCluster } from '../model/cluster.ts';
 import { unique } from '../model/collections.ts';
 import { ANNOTATION, type ForeignReason } from '../model/names.ts';
-import type {
-  Adoption,
-  ClusterRecord,
-  Disappearance,
-  RecordSpec,
-  RecordStatus,
-  Statement,
-  TooManyLeaks,
-} from '../model/record.ts';
-import { isShuttingDown } from '../model/resource.ts';
+import type { Adoption, ClusterRecord, RecordSpec, RecordStatus, Statement, TooManyLeaks } from '../model/record.ts';
 import { isNamed, sameScope, scopeOf, type Scope } from '../model/scope.ts';
 import { parseBoolean, parseDuration, toTime } from '../model/values.ts';
-import { instancesIn } from '../model/observation.ts';
 import { controlPlanesOf, type Fleet, type Subject } from '../model/snapshot.ts';
-import { endedAt, firstTermination, leftAt, wasLive } from './phase.ts';
+import { wasLive } from './phase.ts';
 import { asGone, isPaused, kinOf, sightingOf, twinsOf } from './sighting.ts';
 import { signsAfter, signsLearned, unknownHolds, type Look } from './signs.ts';
 import { countedTeardowns } from './teardowns.ts';
@@ -38,8 +28,6 @@ export type RecordEvent =
   | ({ type: 'missing' } & InFleet)
   /** A live cluster on another platform has its infraID. */
   | { type: 'taken-over' }
-  /** It went with most others. `isOpen` lasts until the records of all of them are written. */
-  | { type: 'departed-together'; disappearance: Disappearance; isOpen?: boolean }
   /** It was leaking while the count was past --leak-limit. */
   | { type: 'leaked-with-many'; count: TooManyLeaks }
   /** AWS was looked at. `automatic` is the adoption that --auto-adopt stands behind. */
@@ -172,17 +160,9 @@ function missing(record: ClusterRecord, { fleet, now, lastPassAt }: Of<'missing'
 }
 
 function looked(before: ClusterRecord, { look, automatic }: Of<'looked'>): ClusterRecord {
-  const { adoption, hostedCluster } = before.spec;
+  const { adoption } = before.spec;
   const record = withSpec(before, { adoption: adoption && adoption.rule === undefined ? adoption : automatic });
-  const next = withSpec(record, signsLearned(record, look));
-  const { instances, machines } = look.observation.kinds;
-  if (!hostedCluster || !instances?.value || !machines?.value) return next;
-  const isUntouched = firstTermination(record, leftAt(hostedCluster)) === Infinity;
-  const isRunning = !instancesIn(look.observation).every(isShuttingDown);
-  const isEmpty = isUntouched && !isRunning;
-  const emptiedAt = isEmpty ? (hostedCluster.emptiedAt ?? toTime(look.now)) : undefined;
-  const leftRunning = (isRunning && endedAt(hostedCluster) !== undefined) || undefined;
-  return withSpec(next, { hostedCluster: { ...hostedCluster, emptiedAt, leftRunning } });
+  return withSpec(record, signsLearned(record, look));
 }
 
 function adopted(record: ClusterRecord, { subject, adoption, fleet }: Of<'adopted'>): ClusterRecord {
@@ -206,8 +186,6 @@ export function transition(record: ClusterRecord, event: RecordEvent): ClusterRe
       return missing(record, event);
     case 'taken-over':
       return { ...afresh(record, spec, spec.managementCluster), status: { ...pastOf(status), verdict: 'live' } };
-    case 'departed-together':
-      return withSpec(record, { massDisappearance: event.disappearance, massDisappearanceOpen: event.isOpen });
     case 'leaked-with-many':
       return withSpec(record, { tooManyLeaks: spec.tooManyLeaks ?? event.count });
     case 'looked':

@@ -1,4 +1,5 @@
-import type { Scope } from './scope.ts';
+import * as z from 'zod';
+import { text, word } from './stored/schema.ts';
 
 /** What a failed call means to us. The adapters classify; everything else reads only this. */
 export type FailureKind =
@@ -76,15 +77,18 @@ export async function ifFound<T>(work: Promise<T>): Promise<T | undefined> {
 }
 
 /** An entry in a report's `errors` or `warnings`. */
-export interface Problem extends Partial<Scope> {
-  source: 'settings' | 'kubernetes' | 'peer' | 'aws' | 'deletion' | 'pass' | 'pushgateway';
-  infraID?: string;
-  code: string;
-  message: string;
-  cure?: string;
+export const PROBLEM = z.object({
+  source: word<'settings' | 'kubernetes' | 'peer' | 'aws' | 'deletion' | 'pass' | 'pushgateway'>('aws'),
+  account: text.optional(),
+  region: text.optional(),
+  infraID: text.optional(),
+  code: text,
+  message: text,
+  cure: text.optional(),
   /** A service control policy forbids the call, or the region is not enabled. */
-  barred?: true;
-}
+  barred: z.literal(true).optional(),
+});
+export type Problem = z.infer<typeof PROBLEM>;
 
 export function problemOf(
   source: Problem['source'],

@@ -79,7 +79,6 @@ export const HOLD_REASONS = [
   'launched-after-deletion',
   'karpenter-active',
   'relaunching',
-  'mass-disappearance',
   'too-many-leaks',
   'missing-tag',
   'keep-tag',

@@ -1,10 +1,10 @@
-import type { DeletableKind, ForeignReason, HoldReason, Kind, Verdict } from './names.ts';
-import type { Scope } from './scope.ts';
-import type { Cause, Fault, Teardown } from './teardown.ts';
-import type { Time } from './values.ts';
+/** A ClusterRecord. Its types are inferred from these schemas, and chart/crds/clusterrecords.yaml describes each field. */
+import * as z from 'zod';
+import { VERDICTS, type DeletableKind, type ForeignReason, type HoldReason, type Kind } from './names.ts';
 import { isInstanceKind } from './resource.ts';
+import { count, countsOf, dollars, flag, scope, text, texts, time, word } from './stored/schema.ts';
+import { TEARDOWN, type Cause, type Fault } from './teardown.ts';
 
-/** A ClusterRecord. stored/record.ts checks these fields, and chart/crds/clusterrecords.yaml describes each. */
 export interface ClusterRecord {
   /** Absent until the record is stored. */
   stored?: { name: string; uid: string; resourceVersion: string };
@@ -16,215 +16,215 @@ export interface ClusterRecord {
   damage?: string;
 }
 
-/** Whose the cluster is, and what has been seen of it. */
-export interface RecordSpec extends Scope {
-  infraID: string;
-  /** The UID of kube-system where the record was written. A record from elsewhere proves nothing. */
-  managementCluster: string;
-  /** The namespace of the installation that keeps the ledger. Records of earlier releases have none. */
-  home?: string;
-  hostedCluster?: Sighting;
-  adoption?: Adoption;
-  disowned?: Statement;
-  /** When it was found to be someone else's, which ends its proof. */
-  foreign?: { at: Time; reason: ForeignReason };
-  /** The first pass that saw it paused, since it was last seen live and not paused. */
-  pausedAt?: Time;
-  /** The launch that showed that something still runs the cluster. */
-  relaunch?: { id: string; at: Time };
-  /** The newest launch after our first termination, while a control plane here could have made it. */
-  relaunching?: { id: string; at: Time };
-  /** CloudTrail showed a Karpenter polling for it after nothing here could have. */
-  karpenterActiveAt?: Time;
-  /** The first of the looks in a row that found no Karpenter instance while its control plane was being deleted. */
-  quietSince?: Time;
-  /** Its API answered after its deletion, until `silentSince`. With `stopping`, only as its control plane here went. */
-  api?: { answeredAt: Time; silentSince?: Time; stopping?: boolean };
-  /** Every hold that applied when it was last judged. A release keeps those that it does not know, and obeys them. */
-  holds?: string[];
-  massDisappearance?: Disappearance;
-  /** Set until every record of a mass disappearance is written, so that a pass that is cut off loses none. */
-  massDisappearanceOpen?: boolean;
-  tooManyLeaks?: TooManyLeaks;
-  /** Where this infraID lived before. Still searched, without proof. */
-  formerScopes?: Scope[];
-  /** When its retention ended. It has been kept since for its deletions alone, and proves nothing. */
-  archivedAt?: Time;
-}
-
 /** The HostedCluster as it was last seen. */
-export interface Sighting {
-  namespace: string;
-  name: string;
-  uid: string;
+const SIGHTING = z.object({
+  namespace: text,
+  name: text,
+  uid: text,
   /** The UIDs of other HostedClusters that had the same infraID at the time. */
-  twins?: string[];
+  twins: z.array(text).optional(),
   /** The UIDs of its control planes, which stay the same if the infraID changes. */
-  controlPlanes?: string[];
+  controlPlanes: z.array(text).optional(),
   /** Its HostedCluster or control plane lived on under another infraID, until `goneAt`. */
-  heir?: { name: string; goneAt?: Time };
-  annotations: Record<string, string>;
-  endpoint?: string;
+  heir: z.object({ name: text, goneAt: time.optional() }).optional(),
+  annotations: texts,
+  endpoint: text.optional(),
   /** Its OpenShift version. */
-  version?: string;
+  version: text.optional(),
   /** What was wrong with it while it last had a control plane. That explains a teardown that no pass saw. */
-  faults?: Fault[];
-  firstSeenAt: Time;
-  deletionTimestamp?: Time;
+  faults: z.array(word<Fault>('api-down')).optional(),
+  firstSeenAt: time,
+  deletionTimestamp: time.optional(),
   /** When the teardown gate was first seen as the only finalizer. */
-  teardownOverAt?: Time;
-  goneAt?: Time;
+  teardownOverAt: time.optional(),
+  goneAt: time.optional(),
   /** For one that was never seen deleting: the last pass before it was found gone. */
-  lastSeenAt?: Time;
+  lastSeenAt: time.optional(),
   /** Since its deletion: its control plane here was serving its API at the last pass. */
-  servedHere?: boolean;
+  servedHere: flag.optional(),
   /** Since its deletion: the first pass that found that nothing here runs it any more. */
-  stoppedAt?: Time;
+  stoppedAt: time.optional(),
   /** Since its deletion: a time in which its API may not have been served here, although it was served afterwards. */
-  outage?: { startedAt: Time; endedAt: Time };
-  /** With --cloudtrail: its own Karpenter here outlasted its API, until `stoppedAt`. */
-  ownKarpenter?: { stoppedAt?: Time };
-  controlPlaneGoneAt?: Time;
-  /** When a look found every instance gone or shutting down, and none had been terminated by us. */
-  emptiedAt?: Time;
-  /** The last look found running instances, with its teardown over. */
-  leftRunning?: boolean;
-  keepsBalancers?: boolean;
-}
+  outage: z.object({ startedAt: time, endedAt: time }).optional(),
+  /** Its own Karpenter here outlasted its API, until `stoppedAt`. */
+  ownKarpenter: z.object({ stoppedAt: time.optional() }).optional(),
+  controlPlaneGoneAt: time.optional(),
+  keepsBalancers: flag.optional(),
+  /** These two are only in records of earlier releases, and decide nothing. */
+  emptiedAt: time.optional(),
+  leftRunning: flag.optional(),
+});
+export type Sighting = z.infer<typeof SIGHTING>;
 
-export interface Disappearance {
-  at: Time;
-  vanished: number;
-  of: number;
-  /** It was below the threshold of the pass that saw it, and holds only in passes whose own threshold it reaches. */
-  belowThreshold?: boolean;
-  /** Normal teardown left most of them with no instance, so it holds none. */
-  orderly?: boolean;
-}
-
-/** It was leaking when more clusters than --leak-limit were, or had been reaped in the last 24 hours. */
-export interface TooManyLeaks {
-  at: Time;
-  clusters: number;
-  limit: number;
-}
-
-export interface Statement {
-  by: string;
-  at: Time;
-  reason?: string;
-}
+const STATEMENT = z.object({ by: text, at: time, reason: text.optional() });
+export type Statement = z.infer<typeof STATEMENT>;
 
 /** The brake. With no `until` it lasts until `resume`. */
-export interface Suspension extends Statement {
-  until?: Time;
-}
+export const SUSPENSION = STATEMENT.extend({ until: time.optional() });
+export type Suspension = z.infer<typeof SUSPENSION>;
 
-export interface Adoption extends Statement {
+const ADOPTION = STATEMENT.extend({
   /** The `--auto-adopt` rule, if no person adopted it. */
-  rule?: string;
+  rule: text.optional(),
   /** The signs of life that the adopter saw and overrode. One that appears later holds the cluster again. */
-  overrides?: HoldReason[];
-}
+  overrides: z.array(word<HoldReason>('paused')).optional(),
+});
+export type Adoption = z.infer<typeof ADOPTION>;
 
-export type Counts = Partial<Record<Kind, number>>;
+/** More than `limit` clusters that were deleted within the same 24 hours had leaked, and this was one of them. */
+const TOO_MANY_LEAKS = z.object({
+  at: time,
+  clusters: count,
+  limit: count,
+  /** The infraIDs of the first of them. */
+  counted: z.array(text).optional(),
+});
+export type TooManyLeaks = z.infer<typeof TOO_MANY_LEAKS>;
 
-export type StepState = 'pending' | 'deleting' | 'deferred' | 'failed' | 'kept' | 'unreadable' | 'done';
+const LAUNCH = z.object({ id: text, at: time });
 
-/** What the last pass concluded, and what has been deleted. */
-export interface RecordStatus {
-  verdict?: Verdict;
-  reason?: string;
-  reapAfter?: Time;
-  leaked?: Counts;
-  vcpus?: number;
-  steps?: { kind: Kind; state: StepState }[];
-  cleanSince?: Time;
-  /** The HostedCluster is still being deleted after its grace period. */
-  stuck?: boolean;
-  /** It counts toward --leak-limit, also in a pass that is for other clusters. */
-  leaking?: boolean;
-  /** Why it leaks or sticks, or did. */
-  cause?: Cause;
-  /** What it has in AWS is still normal teardown's to delete, so `LeakFound` has not come. */
-  tearingDown?: boolean;
-  teardowns?: Teardown[];
-  attempts?: Attempt[];
-  lastRefusal?: Refusal;
-  /** For each resource that is still there, AWS's last refusal to delete it, and when it first gave that one. */
-  refusals?: Refusal[];
-  /** Written before a batch is sent, so that a crash cannot erase who terminated it. */
-  terminating?: Omit<Deletion, 'kind'>;
-  /** The same for the kinds other than instances. */
-  deleting?: Deletion[];
-  deletions?: Deletion[];
-  /** Karpenter's finalizer was taken off its control plane. With `pending`, a pass was about to take it off. */
-  unstuck?: AuditInfo & { controlPlane: string; pending?: boolean };
-}
+/** Whose the cluster is, and what has been seen of it. */
+const SPEC = z.object({
+  ...scope,
+  infraID: text,
+  /** The UID of kube-system where the record was written. A record from elsewhere proves nothing. */
+  managementCluster: text,
+  /** The namespace of the installation that keeps the ledger. Records of earlier releases have none. */
+  home: text.optional(),
+  hostedCluster: SIGHTING.optional(),
+  adoption: ADOPTION.optional(),
+  disowned: STATEMENT.optional(),
+  /** When it was found to be someone else's, which ends its proof. */
+  foreign: z.object({ at: time, reason: word<ForeignReason>('ignored') }).optional(),
+  /** The first pass that saw it paused, since it was last seen live and not paused. */
+  pausedAt: time.optional(),
+  /** The launch that showed that something elsewhere still runs the cluster. */
+  relaunch: LAUNCH.optional(),
+  /** The newest launch after our first termination, while a control plane here could have made it. */
+  relaunching: LAUNCH.optional(),
+  /** CloudTrail showed a Karpenter polling for it that cannot have been the one here. */
+  karpenterActiveAt: time.optional(),
+  /** The first of the looks in a row that found no Karpenter instance while its control plane was being deleted. */
+  quietSince: time.optional(),
+  /** Its API answered after its deletion, until `silentSince`. With `stopping`, only as its control plane here went. */
+  api: z.object({ answeredAt: time, silentSince: time.optional(), stopping: flag.optional() }).optional(),
+  /** Every hold that applied when it was last judged. A release keeps those that it does not know, and obeys them. */
+  holds: z.array(text).optional(),
+  tooManyLeaks: TOO_MANY_LEAKS.optional(),
+  /** Where this infraID lived before. Still searched, without proof. */
+  formerScopes: z.array(z.object(scope)).optional(),
+  /** When its retention ended. It has been kept since for its deletions alone, and proves nothing. */
+  archivedAt: time.optional(),
+  /** These two are only in records of earlier releases. ledger/migrate.ts turns their hold into `tooManyLeaks`. */
+  massDisappearance: z
+    .object({ at: time, vanished: count, of: count, belowThreshold: flag.optional(), orderly: flag.optional() })
+    .optional(),
+  massDisappearanceOpen: flag.optional(),
+});
+export type RecordSpec = z.infer<typeof SPEC>;
+
+export const COUNTS = countsOf<Kind>();
+export type Counts = z.infer<typeof COUNTS>;
 
 /** Attempts to terminate one instance. `count` and `firstAt` cover only those that count toward force. */
-export interface Attempt {
-  id: string;
-  count: number;
-  firstAt?: Time;
-  refusedAt?: Time;
-  forced?: boolean;
-}
+const ATTEMPT = z.object({
+  id: text,
+  count,
+  firstAt: time.optional(),
+  refusedAt: time.optional(),
+  forced: flag.optional(),
+});
+export type Attempt = z.infer<typeof ATTEMPT>;
 
 /** The code of a refusal because something else uses the resource, whatever AWS calls it. */
 export const IN_USE = 'in-use';
 
-export interface Refusal {
-  at: Time;
-  kind: DeletableKind;
-  id: string;
-  code: string;
-  message: string;
-}
+const REFUSAL = z.object({ at: time, kind: word<DeletableKind>('instances'), id: text, code: text, message: text });
+export type Refusal = z.infer<typeof REFUSAL>;
 
 /** Who did something destructive, and by what right. Old records have only the first three fields. */
-export interface AuditInfo {
-  at: Time;
-  passID: string;
-  proof: string;
+const AUDIT_INFO = z.object({
+  at: time,
+  passID: text,
+  proof: text,
   /** The Kubernetes user. */
-  actor?: string;
+  actor: text.optional(),
   /** The AWS ARN. */
-  principal?: string;
+  principal: text.optional(),
   /** The grace period that applied and where it came from, or the mark that skipped it. */
-  dueBy?: string;
+  dueBy: text.optional(),
   /** Grows from pass to pass. The stored results name the highest that their counters include. */
-  serial?: number;
-}
+  serial: count.optional(),
+});
+export type AuditInfo = z.infer<typeof AUDIT_INFO>;
 
 /** What `history` needs to know of terminated instances. Old records have none of it. */
-export interface Bill {
-  account: string;
+const BILL = z.object({
+  account: text,
   /** `namespace/name`, if the cluster was seen here. */
-  hostedCluster?: string;
-  vcpus: number;
+  hostedCluster: text.optional(),
+  vcpus: count,
   /** Tags that all of them had, without those that Karpenter, Kubernetes and AWS add. */
-  tags?: Record<string, string>;
+  tags: texts.optional(),
   /** How many of them had a full price. The two sums, in US dollars, have what was known of the others too. */
-  priced: number;
-  costPerHour: number;
+  priced: count,
+  costPerHour: dollars,
   /** From their cluster's deletion or adoption, or their launch if that was later, to their termination. */
-  cost: number;
+  cost: dollars,
   /** From their launch. Bills of earlier releases have none. */
-  costSinceLaunch?: number;
-}
+  costSinceLaunch: dollars.optional(),
+});
+export type Bill = z.infer<typeof BILL>;
 
-export interface Deletion extends AuditInfo {
-  kind: DeletableKind;
-  ids: string[];
-  bill?: Bill;
+const DELETION = AUDIT_INFO.extend({
+  kind: word<DeletableKind>('instances'),
+  ids: z.array(text),
+  bill: BILL.optional(),
   /** They were already shutting down, and this call forced them. */
-  repeat?: boolean;
-  requestID?: string;
-  forced?: boolean;
+  repeat: flag.optional(),
+  requestID: text.optional(),
+  forced: flag.optional(),
   /** The call failed or was cut off, and a later look found these gone. */
-  unconfirmed?: boolean;
-}
+  unconfirmed: flag.optional(),
+});
+export type Deletion = z.infer<typeof DELETION>;
+
+export type StepState = 'pending' | 'deleting' | 'deferred' | 'failed' | 'kept' | 'unreadable' | 'done';
+
+/** What the last pass concluded, and what has been deleted. */
+const STATUS = z.object({
+  verdict: z.enum(VERDICTS).optional(),
+  reason: text.optional(),
+  reapAfter: time.optional(),
+  leaked: COUNTS.optional(),
+  vcpus: count.optional(),
+  steps: z.array(z.object({ kind: word<Kind>('instances'), state: word<StepState>('done') })).optional(),
+  cleanSince: time.optional(),
+  /** The HostedCluster is still being deleted after its grace period. */
+  stuck: flag.optional(),
+  /** Whether it counts toward --leak-limit, for the passes that are for other clusters. Absent while that is open. */
+  leaking: flag.optional(),
+  /** Why it leaks or sticks, or did. */
+  cause: word<Cause>('unknown').optional(),
+  /** What it has in AWS is still normal teardown's to delete, so `LeakFound` has not come. */
+  tearingDown: flag.optional(),
+  teardowns: z.array(TEARDOWN).optional(),
+  attempts: z.array(ATTEMPT).optional(),
+  lastRefusal: REFUSAL.optional(),
+  /** For each resource that is still there, AWS's last refusal to delete it, and when it first gave that one. */
+  refusals: z.array(REFUSAL).optional(),
+  /** Written before a batch is sent, so that a crash cannot erase who terminated it. */
+  terminating: DELETION.omit({ kind: true }).optional(),
+  /** The same for the kinds other than instances. */
+  deleting: z.array(DELETION).optional(),
+  deletions: z.array(DELETION).optional(),
+  /** Karpenter's finalizer was taken off its control plane. With `pending`, a pass was about to take it off. */
+  unstuck: AUDIT_INFO.extend({ controlPlane: text, pending: flag.optional() }).optional(),
+});
+export type RecordStatus = z.infer<typeof STATUS>;
+
+/** `checkRecordCRD` holds the installed CRD to this. */
+export const RECORD = z.object({ spec: SPEC, status: STATUS });
 
 /** When `--history-retention` starts: at its last termination, or its last teardown that leaked or stuck. */
 export function lastIncidentAt({ deletions, teardowns }: RecordStatus): number {

@@ -7,9 +7,9 @@ export interface Settings {
   /** Globs. Empty stands for every cluster. */
   enforce: string[];
   maxTerminations: number;
-  /** The time between two waves of terminations. With none, or 0, there are no waves. */
-  canary?: number;
-  leakLimit?: number;
+  /** The time between two waves of terminations. With 0 there are no waves. */
+  canary: number;
+  leakLimit: number | 'auto' | 'off';
   /** Always includes instances. */
   resources: DeletableKind[];
   /** KEY=VALUE. Nothing without this tag is deleted. */
@@ -20,7 +20,6 @@ export interface Settings {
   externalId?: string;
   autoAdopt?: string;
   autoAdoptGrace: number;
-  massDisappearance: number;
   retention: number;
   historyRetention: number;
   ignore: string[];

@@ -44,8 +44,6 @@ export interface Snapshot {
   controllers?: Controllers;
   /** Another pass follows within seconds if the cluster needs one, as under --react and --wait. */
   looksAgainSoon?: boolean;
-  /** While clusters are being planned: their infraIDs. */
-  observed?: Set<string>;
   now: number;
 }
 

@@ -1,5 +1,6 @@
 /** How a HostedCluster's teardown went, and why. */
-import type { Time } from './values.ts';
+import * as z from 'zod';
+import { count, flag, text, time, word } from './stored/schema.ts';
 
 /** Each cause with what was seen. The names are public, and docs/deletion.md has a row for each. */
 export const CAUSE_WORDS = {
@@ -26,24 +27,25 @@ export const TEARDOWN_OUTCOMES = ['orderly', 'leaked', 'stuck'] as const;
 export type TeardownOutcome = (typeof TEARDOWN_OUTCOMES)[number];
 
 /** One deletion of a HostedCluster. A record has several if its infraID was used again. */
-export interface Teardown {
+export const TEARDOWN = z.object({
   /** When it was deleted, or else found gone. */
-  at: Time;
-  version?: string;
+  at: time,
+  version: text.optional(),
   /** Absent while it goes as it should. It may change until `serial` is set. */
-  outcome?: TeardownOutcome;
-  cause?: Cause;
+  outcome: word<TeardownOutcome>('leaked').optional(),
+  cause: word<Cause>('unknown').optional(),
   /** Its control plane was seen waiting for nodes that ran, with nothing else wrong. */
-  waitedForNodes?: boolean;
+  waitedForNodes: flag.optional(),
   /** Set once the outcome is final, so that the counters include it exactly once. See `AuditInfo`. */
-  serial?: number;
+  serial: count.optional(),
   /** The same for the duration: set once the cluster and its instances are gone. */
-  endSerial?: number;
+  endSerial: count.optional(),
   /** Until a pass found them gone. Absent if it vanished while no pass ran. */
-  seconds?: number;
+  seconds: count.optional(),
   /** No pass saw it deleting, so `seconds` runs from the last pass that saw it live. */
-  estimated?: boolean;
-}
+  estimated: flag.optional(),
+});
+export type Teardown = z.infer<typeof TEARDOWN>;
 
 /** How a cluster's teardown stands in one pass. */
 export interface Standing {
@@ -61,16 +63,19 @@ export interface Standing {
 /** The upper bounds of the histogram of durations, in seconds. */
 export const DURATION_BUCKETS = [30, 60, 120, 300, 600, 900, 1200, 1800, 2700, 3600, 7200, 21_600, 86_400];
 
-export interface TeardownCounters {
+const TALLY = z.record(text, count);
+
+export const TEARDOWN_COUNTERS = z.object({
   /** By `outcome/cause`. */
-  counted: Record<string, number>;
+  counted: TALLY,
   /** How many took at most that long, by `outcome/bound`. */
-  within: Record<string, number>;
+  within: TALLY,
   /** By outcome. */
-  seconds: Record<string, number>;
+  seconds: TALLY,
   /** For `history`, since their records expire: the orderly ones by version, for each day in UTC that had a teardown. */
-  orderly: Record<string, Record<string, number>>;
-}
+  orderly: z.record(text, TALLY),
+});
+export type TeardownCounters = z.infer<typeof TEARDOWN_COUNTERS>;
 
 /** What an orderly teardown has where the others have a cause. */
 export const NO_CAUSE = 'none';

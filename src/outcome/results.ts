@@ -83,7 +83,6 @@ export interface Coverage {
 function withNews(previous: Results, report: Report, { verdictsBefore }: NonNullable<Coverage['only']>): Results {
   const verdicts = { ...previous.verdicts };
   let { clusters } = previous.report;
-  let { vanished = 0 } = previous;
   let room = MOST_BYTES - bytesOf(previous);
   for (const fresh of report.clusters.filter(({ verdict }) => verdict !== 'unknown')) {
     const old = clusters.find((one) => one.infraID === fresh.infraID && sameScope(one, fresh));
@@ -91,14 +90,13 @@ function withNews(previous: Results, report: Report, { verdictsBefore }: NonNull
     const before = old?.verdict ?? verdictsBefore?.get(fresh.infraID);
     if (before) verdicts[before] = Math.max(0, (verdicts[before] ?? 0) - 1);
     verdicts[fresh.verdict] = (verdicts[fresh.verdict] ?? 0) + 1;
-    vanished = Math.max(0, vanished + Number(fresh.vanished ?? 0) - Number(old?.vanished ?? 0));
     const entry = { ...fresh, resources: fitting(fresh.resources, bytesOf(old?.resources ?? []) + room / 10) };
     room -= bytesOf(entry) - (old ? bytesOf(old) : 0);
     const isKept = needsAttention(fresh, report) && (old !== undefined || room > 0);
     clusters = [...clusters.filter((one) => one !== old), ...(isKept ? [entry] : [])];
   }
   const reactedAt = verdictsBefore ? report.finishedAt : previous.reactedAt;
-  return { ...previous, verdicts, vanished, reactedAt, report: { ...previous.report, clusters } };
+  return { ...previous, verdicts, reactedAt, report: { ...previous.report, clusters } };
 }
 
 /** A cluster that the ledger has as live was still there then. Results of the first release name only their last pass. */
@@ -155,14 +153,12 @@ export function nextResults(
   const { clusters, overflow } = fitClusters(report, MOST_BYTES * 0.9 - bytesOf(scopes));
   const verdicts = tallyOf(report.clusters);
   const kept = countKinds(report.clusters.flatMap(({ resources }) => resources.filter((one) => !isLeak(one))));
-  const vanished = report.clusters.filter((cluster) => cluster.vanished).length;
   return {
     ...totals,
     lastSuccessAt,
     report: { ...report, ...problems, clusters, scopes },
     verdicts,
     kept,
-    vanished,
     overflow,
   };
 }

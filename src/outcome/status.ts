@@ -8,6 +8,7 @@ import type { Attempt, ClusterRecord, RecordStatus, StepState } from '../model/r
 import { isInstanceKind } from '../model/resource.ts';
 import { toTime, toTheSecond } from '../model/values.ts';
 import { resourcesIn, unreadableKinds } from '../model/observation.ts';
+import { leakingAfter } from '../plan/leak-count.ts';
 import { leftAfter, resultOf, type Progress } from '../plan/progress.ts';
 import { deletionsAfter } from './deletions.ts';
 import { refusalsAfter } from './refusals.ts';
@@ -77,7 +78,7 @@ export function concluded(progress: Progress): ClusterRecord | undefined {
     steps: verdict === 'unknown' ? last.steps : plan.proof === undefined ? undefined : stepStates(progress),
     cleanSince: verdict === 'clean' ? (last.cleanSince ?? toTime(plan.at)) : undefined,
     stuck: plan.here.isStuck || undefined,
-    leaking: plan.isLeaking || undefined,
+    leaking: leakingAfter(plan),
     attempts: isOver ? undefined : attemptsAfter(last, progress),
     lastRefusal: isOver ? undefined : (progress.refusal ?? last.lastRefusal),
     refusals: isOver ? undefined : refusalsAfter(last, progress),

@@ -73,6 +73,12 @@ function machinesPastGrace(
   };
 }
 
+/** A cluster that a person has spoken for pages nobody, and neither does one with nothing left at stake. */
+function countedWith({ record, leak }: ClusterPlan): string[] | undefined {
+  const held = record?.spec.tooManyLeaks;
+  return held && leak === 'leaking' ? (held.counted ?? [record.spec.infraID]) : undefined;
+}
+
 export function summarise(progress: Progress): ClusterReport {
   const { plan } = progress;
   const { infraID, verdict, here } = plan;
@@ -87,12 +93,6 @@ export function summarise(progress: Progress): ClusterReport {
   );
   const unstick = unstickResultOf(progress);
   const clues = verdict === 'unclaimed' ? cluesTo(plan) : undefined;
-  // An unknown cluster that was never looked at may have any number of instances.
-  const mayHaveInstances =
-    plan.actions.some(({ resource }) => isInstanceKind(resource.kind)) ||
-    (verdict === 'unknown' && plan.record?.status.verdict !== 'clean');
-  const isInDoubt =
-    verdict === 'clean' ? machines.length > 0 : mayHaveInstances && ['held', 'unknown'].includes(verdict);
   const needsExplaining =
     ['unclaimed', 'held', 'unknown'].includes(verdict) ||
     (verdict === 'clean' && (here.isStuck || (plan.isPastGrace && machines.length > 0))) ||
@@ -109,7 +109,7 @@ export function summarise(progress: Progress): ClusterReport {
     deletingSince: here.deletingSince ?? null,
     ...left,
     ...costOf(progress),
-    vanished: (plan.hasVanished && isInDoubt) || undefined,
+    countedWith: countedWith(plan),
     phase: here.phase,
     cause: plan.standing?.cause,
     version: plan.record?.spec.hostedCluster?.version,

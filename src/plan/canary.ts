@@ -85,4 +85,4 @@ export function nextWaveAt({ plan, results, deletions, inFlight }: Progress): Ti
 }
 
 /** The least time from the first wave to the last. */
-export const lengthOfWaves = ({ canary = 0 }: Settings): number => (LAST_WAVE - 1) * canary;
+export const lengthOfWaves = ({ canary }: Settings): number => (LAST_WAVE - 1) * canary;

@@ -7,6 +7,7 @@ import type { Time } from '../model/values.ts';
 import type { Action } from './actions.ts';
 import type { Wave } from './canary.ts';
 import type { Held } from './holds/hold.ts';
+import type { LeakState } from './leak-count.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Subject } from '../model/snapshot.ts';
 
@@ -37,10 +38,8 @@ export interface ClusterPlan extends Subject {
   isRipe?: boolean;
   /** There is proof and its grace period is over, whatever holds it. */
   isPastGrace?: boolean;
-  /** It went in a mass disappearance, and nobody had paused it or opted it out. */
-  hasVanished?: boolean;
-  /** It counts toward --leak-limit. */
-  isLeaking?: boolean;
+  /** How --leak-limit sees it. */
+  leak?: LeakState;
   /** With --canary: which of its deletions may be carried out yet. */
   wave?: Wave;
   enabled: DeletableKind[];

@@ -2,9 +2,7 @@
 import { ANNOTATION } from '../model/names.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import { MINUTE, SECOND, formatDuration } from '../model/values.ts';
-import { massEventOf } from './holds/mass-disappearance.ts';
 import { intentOf } from '../model/intent.ts';
-import { burstEndsAt, classifyDisappearance } from '../ledger/mass-disappearance.ts';
 import { deletedAt } from '../ledger/phase.ts';
 import { isOverridden, ownKarpenterRuns } from '../ledger/signs.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -38,11 +36,14 @@ export function periodOf(record: ClusterRecord, { settings, sources }: Snapshot)
   return { period: settings[key], source: source === 'default' ? `the default of ${key}` : source };
 }
 
-/**
- * Undefined for a cluster that the record does not know to be deleted. It waits for CloudTrail only if instances or
- * balancers would be deleted, which is what `isMuchAtStake` says.
- */
-export function graceOf(record: ClusterRecord, isMuchAtStake: boolean, snapshot: Snapshot): Grace | undefined {
+/** Given only if instances or balancers would be deleted. Those wait for CloudTrail and for the leak limit. */
+export interface AtStake {
+  /** When the teardowns should be over that may yet take the count past --leak-limit. */
+  othersEndAt?: number;
+}
+
+/** Undefined for a cluster that the record does not know to be deleted. */
+export function graceOf(record: ClusterRecord, snapshot: Snapshot, atStake?: AtStake): Grace | undefined {
   const { settings, now } = snapshot;
   const { hostedCluster, adoption, api } = record.spec;
   const startedAt = deletedAt(record.spec);
@@ -59,9 +60,7 @@ export function graceOf(record: ClusterRecord, isMuchAtStake: boolean, snapshot:
   const isCutByGate =
     settings.finalizer && !adoption && !silentSince && !hostedCluster?.heir && intent.gracePeriod === undefined;
   if (isCutByGate && teardownOverAt < end) {
-    // The first clusters of a prune finish their teardown while the rest are still being deleted.
-    const isCounted = massEventOf(record, settings) !== undefined;
-    end = Math.min(end, Math.max(teardownOverAt, (!isCounted && burstEndsAt(snapshot)) || 0));
+    end = teardownOverAt;
     dueBy = `the end of normal teardown, which with the gate on ends ${dueBy}`;
   }
   // Marks travel with a cluster that is moved, so once its API has answered only the record's own counts.
@@ -69,8 +68,7 @@ export function graceOf(record: ClusterRecord, isMuchAtStake: boolean, snapshot:
     [end, dueBy] = [Math.min(start, now), whereIs(ANNOTATION.reapNow, record)];
   }
 
-  const together = massEventOf(record, settings);
-  const pollsFrom = isMuchAtStake && hostedCluster ? pollsCountFrom(record, settings, now) : undefined;
+  const pollsFrom = atStake && hostedCluster ? pollsCountFrom(record, settings, now) : undefined;
   const waits: [until: number | false | undefined, waitsFor: string][] = [
     [silentSince && silentSince + SHORTEST_SILENCE, `its API to stay silent for ${formatDuration(SHORTEST_SILENCE)}`],
     [
@@ -84,10 +82,8 @@ export function graceOf(record: ClusterRecord, isMuchAtStake: boolean, snapshot:
         : 'CloudTrail to show whether a Karpenter still polls for it',
     ],
     [
-      together &&
-        classifyDisappearance(together, snapshot) === 'unfinished' &&
-        Date.parse(together.at) + settings.gracePeriod,
-      'the teardown of the clusters that were deleted with it',
+      atStake?.othersEndAt,
+      'the teardown of the clusters that were deleted with it, since --leak-limit counts those that leak',
     ],
   ];
   const grace: Grace = { end, dueBy, tagsCountFrom: silentSince ? Infinity : 0 };

@@ -5,17 +5,15 @@ import type { Kind } from '../model/names.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import { isKarpenterKind } from '../model/resource.ts';
 import { enabledKinds } from './actions.ts';
+import { pastLeakLimit } from './bounds.ts';
 import { waveOf } from './canary.ts';
 import type { ClusterPlan, Presence } from './cluster-plan.ts';
 import { isEnforced } from './enforce.ts';
-import { isLeaking, pastLeakLimit } from './leak-limit.ts';
+import { leakStateOf } from './leak-count.ts';
 import { otherOwnerOf } from './ownership/foreign.ts';
-import { massDisappearance } from './holds/mass-disappearance.ts';
-import { standingPause } from './holds/paused.ts';
-import { intentOf, isOptedOut } from '../model/intent.ts';
+import { intentOf } from '../model/intent.ts';
 import { whyUnreadable, resourcesIn, type Observation } from '../model/observation.ts';
 import { automaticAdoption, isNamesake, ownRecord } from './ownership/proof.ts';
-import { classifyDisappearance } from '../ledger/mass-disappearance.ts';
 import { blankRecord, transition } from '../ledger/transition.ts';
 import { phaseOf, wasLive } from '../ledger/phase.ts';
 import { clustersOf, controlPlanesOf, isLiveIn, mayBeIn, type Snapshot, type Subject } from '../model/snapshot.ts';
@@ -50,14 +48,6 @@ function learnFrom(observation: Observation, snapshot: Snapshot): ClusterRecord 
   return transition(record, { type: 'looked', look, automatic });
 }
 
-/** Stored, because the clean records that show a teardown to have been orderly expire. */
-function withOrderlyNoted(record: ClusterRecord | undefined, snapshot: Snapshot): ClusterRecord | undefined {
-  const event = record?.spec.massDisappearance;
-  if (!event || event.orderly || classifyDisappearance(event, snapshot) !== 'orderly') return record;
-  const isOpen = record.spec.massDisappearanceOpen;
-  return transition(record, { type: 'departed-together', disappearance: { ...event, orderly: true }, isOpen });
-}
-
 function presenceOf(subject: Subject, record: ClusterRecord | undefined, snapshot: Snapshot): Presence {
   const { fleet, settings, now } = snapshot;
   const clusters = clustersOf(fleet, subject.infraID).filter((cluster) => mayBeIn(cluster, subject.scope));
@@ -78,12 +68,12 @@ function presenceOf(subject: Subject, record: ClusterRecord | undefined, snapsho
   };
 }
 
-function planOf(observation: Observation, snapshot: Snapshot): ClusterPlan {
+function planOf(observation: Observation, snapshot: Snapshot, othersEndAt?: number): ClusterPlan {
   const { infraID, scope } = observation;
-  const record = withOrderlyNoted(ownRecord(observation, snapshot), snapshot);
+  const record = ownRecord(observation, snapshot);
   let judged: ReturnType<typeof judge>;
   try {
-    judged = judge(observation, record, snapshot);
+    judged = judge(observation, record, snapshot, othersEndAt);
   } catch (error) {
     // One cluster that we cannot make sense of must not stop the others.
     const problem = problemOf('pass', error, { infraID });
@@ -92,7 +82,6 @@ function planOf(observation: Observation, snapshot: Snapshot): ClusterPlan {
       problem: { ...problem, message: `${infraID}: ${problem.message}` },
     };
   }
-  const isUnexplained = record && !record.spec.foreign && !standingPause(record) && !isOptedOut(intentOf(record));
   const plan: ClusterPlan = {
     infraID,
     scope,
@@ -103,32 +92,29 @@ function planOf(observation: Observation, snapshot: Snapshot): ClusterPlan {
     actions: [],
     ...judged,
     wave: record && judged.actions && waveOf(record, judged.actions, observation, snapshot.settings),
-    hasVanished: isUnexplained && massDisappearance(record, snapshot, []) !== undefined,
     enabled: enabledKinds(record, snapshot.settings),
     isEnforced: isEnforced(observation, record?.spec.hostedCluster, snapshot.settings),
     here: presenceOf(observation, record, snapshot),
   };
-  return Object.assign(plan, { isLeaking: isLeaking(plan, snapshot), standing: teardownOf(plan, snapshot) });
+  return Object.assign(plan, { leak: leakStateOf(plan, snapshot), standing: teardownOf(plan, snapshot) });
 }
 
-/** All records learn before any is judged, since a mass disappearance is judged by what is left of the others. */
+/** Every cluster is planned by itself first, since the leak limit counts what is left of the others. */
 export function planClusters(observations: Observation[], snapshot: Snapshot): ClusterPlan[] {
   // An infraID has one record. When it is new in two places at once, the first gets it.
-  const learned = {
-    ...snapshot,
-    records: new Map(snapshot.records),
-    observed: new Set(observations.map(({ infraID }) => infraID)),
-  };
+  const learned = { ...snapshot, records: new Map(snapshot.records) };
   for (const observation of observations) {
     const record = learnFrom(observation, learned);
     if (record) learned.records.set(observation.infraID, record);
   }
   const plans = observations.map((observation) => planOf(observation, learned));
 
-  const count = pastLeakLimit(plans, learned);
+  const limited = pastLeakLimit(plans, learned);
   return plans.map((plan) => {
-    if (!count || !plan.isLeaking || !plan.record) return plan;
-    learned.records.set(plan.infraID, transition(plan.record, { type: 'leaked-with-many', count }));
-    return planOf(plan.observation, learned);
+    const limit = limited.get(plan);
+    if (!limit || !plan.record) return plan;
+    if (limit.hold)
+      learned.records.set(plan.infraID, transition(plan.record, { type: 'leaked-with-many', count: limit.hold }));
+    return planOf(plan.observation, learned, limit.waitUntil);
   });
 }

@@ -49,8 +49,16 @@ function whySignsAreUnclear(
   return { ...unknown(`whether its control plane here still serves could not be read (${problem.code})`), problem };
 }
 
-/** `record` is the one for this account and region, and has already learned from the observation. */
-export function judge(observation: Observation, record: ClusterRecord | undefined, snapshot: Snapshot): Judgement {
+/**
+ * `record` is the one for this account and region, and has already learned from the observation. `othersEndAt` is as in
+ * `AtStake`.
+ */
+export function judge(
+  observation: Observation,
+  record: ClusterRecord | undefined,
+  snapshot: Snapshot,
+  othersEndAt?: number,
+): Judgement {
   const { fleet, settings, now } = snapshot;
   if (isLiveIn(fleet, observation)) return { verdict: 'live' };
 
@@ -85,7 +93,7 @@ export function judge(observation: Observation, record: ClusterRecord | undefine
     );
 
   const holds = holdsOn(record, snapshot, left);
-  const grace = graceOf(record, left.some(harmsIfRunning), snapshot);
+  const grace = graceOf(record, snapshot, left.some(harmsIfRunning) ? { othersEndAt } : undefined);
   const isPastGrace = grace !== undefined && now >= grace.end;
   const isRipe = isPastGrace && holds.length === 0 && !unclear;
   const unstick =

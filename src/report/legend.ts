@@ -17,7 +17,6 @@ const HOLD_WORDS: Record<HoldReason, string> = {
   'launched-after-deletion': 'something launched an instance after its deletion, and may still run it',
   'karpenter-active': 'CloudTrail shows that a Karpenter elsewhere still polls for its instances',
   relaunching: 'its control plane here replaces the instances that are terminated',
-  'mass-disappearance': 'it vanished together with most other clusters',
   'too-many-leaks': 'it leaked on a day when more clusters did than --leak-limit allows',
   'missing-tag': 'what is left lacks the tag of --require-tag',
   'keep-tag': 'all that is left is kept by a tag',

@@ -1,7 +1,7 @@
 /** The sandbox with the few moves that most tests need. */
 import { resolveSettings } from '../../src/cli/settings/resolve.ts';
 import { Failure } from '../../src/model/failure.ts';
-import { DAY, MINUTE, toTime } from '../../src/model/values.ts';
+import { DAY, HOUR, MINUTE, toTime } from '../../src/model/values.ts';
 import { adopt, disown } from '../../src/pass/adopt.ts';
 import { explain } from '../../src/pass/explain.ts';
 import { reap } from '../../src/pass/reap.ts';
@@ -13,6 +13,8 @@ import { HOME, Sandbox } from '../../src/sandbox/sandbox.ts';
 export { HOME };
 export const ELSEWHERE = { ...HOME, region: 'eu-west-1' };
 export const DEFAULTS = resolveSettings([]).settings;
+/** A test of one rule goes without these, so that they cannot hide its result. `onDefaults` has them on. */
+export const GUARDS_OFF = { cloudtrail: false, canary: 0, leakLimit: 'off', finalizerTimeout: HOUR };
 export const GATE = 'karpenter-reaper.io/teardown';
 export const HYPERSHIFT = 'hypershift.openshift.io/finalizer';
 
@@ -61,8 +63,15 @@ export function after(name, change) {
 export class Scene extends Sandbox {
   /** Laid over the defaults in every pass. */
   settings = {};
+  guards = GUARDS_OFF;
   calls = [];
   passes = 0;
+
+  /** From here on, every command has the guards that a user gets. */
+  onDefaults() {
+    this.guards = {};
+    return this;
+  }
 
   wait(minutes) {
     this.clock.advance(minutes * MINUTE);
@@ -154,7 +163,7 @@ export class Scene extends Sandbox {
       noGateIsOverdue,
       by: 'tester',
     };
-    return [ports, { ...DEFAULTS, dryRun: false, ...this.settings, ...settings }, options];
+    return [ports, { ...DEFAULTS, ...this.guards, dryRun: false, ...this.settings, ...settings }, options];
   }
 
   /** A real pass, unless told otherwise. */

@@ -7,17 +7,16 @@ const AREA = 'Production guards';
 
 /** `isWatching` is for the passes, which may run elsewhere. */
 export function checkGuards(settings: AllSettings, isWatching: boolean): Check[] {
-  const { gracePeriod, finalizer, canary, leakLimit, cloudtrail, massDisappearance, eksCheck } = settings;
+  const { gracePeriod, finalizer, canary, leakLimit, cloudtrail, eksCheck } = settings;
   const shortGrace = finalizer
     ? 'with the gate on, it ends as soon as normal teardown does'
     : `it is ${formatDuration(gracePeriod)}, which leaves little time to notice a mistake`;
   const guards: [name: string, isOn: boolean, without: string][] = [
     ['a grace period of hours', gracePeriod >= HOUR && !finalizer, shortGrace],
     ['canary', Boolean(canary), 'a wrong verdict costs a cluster all its instances at once'],
-    ['leakLimit', leakLimit !== undefined, 'nothing limits how many clusters a bad sync costs'],
+    ['leakLimit', leakLimit !== 'off', 'nothing limits how many clusters a bad sync costs'],
     ['cloudtrail', cloudtrail, 'an idle cluster that runs elsewhere may show no sign of life'],
     ['the watch', isWatching, 'a pause or an opt-out is missed if the cluster goes before the next pass'],
-    ['massDisappearance', massDisappearance > 0, 'nothing is held when most clusters vanish together'],
     ['eksCheck', eksCheck, "EKS's clusters are not recognised"],
   ];
   const checks = guards.map(([name, isOn, without]): Check =>

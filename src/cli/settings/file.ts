@@ -7,7 +7,7 @@ import { decodeText } from '../../model/text.ts';
 import { splitList } from '../../model/values.ts';
 import type { Layer } from './resolve.ts';
 import { KEYS, type Key, type Raw } from './schema.ts';
-import { didYouMean } from './suggest.ts';
+import { didYouMean, whatReplaces } from './suggest.ts';
 
 const MOST_TOKENS = 50_000;
 /** How often aliases may repeat one value. */
@@ -60,7 +60,7 @@ function checkKeys(document: Document, where: string, lineAt: LineAt): void {
     if (!KEYS.some((known) => known === name)) {
       throw usageError(
         `${where}, line ${line}: unknown setting "${name.slice(0, 80)}"`,
-        `${didYouMean(name.slice(0, 80), KEYS)}\`karpenter-reaper settings\` lists them all.`,
+        whatReplaces(name) ?? `${didYouMean(name.slice(0, 80), KEYS)}\`karpenter-reaper settings\` lists them all.`,
       );
     }
     if (seen.has(name))

@@ -12,7 +12,7 @@ import {
   type Key,
   type Raw,
 } from './schema.ts';
-import { nearest } from './suggest.ts';
+import { nearest, whatReplaces } from './suggest.ts';
 
 export interface Layer {
   values: Partial<Record<Key, Raw>>;
@@ -61,7 +61,8 @@ export function variableLayer(env: NodeJS.ProcessEnv, onStranger: (name: string)
     if (!name.startsWith(VARIABLE_PREFIX) || known.includes(name) || SERVICE_LINK.test(name)) continue;
     const names = known.map(short);
     const meant = nearest(short(name), names) ?? names.find((one) => sharesAWord(short(name), one));
-    if (meant) throw usageError(`unknown variable ${name}`, `Did you mean ${VARIABLE_PREFIX}${meant}?`);
+    const cure = whatReplaces(name) ?? (meant && `Did you mean ${VARIABLE_PREFIX}${meant}?`);
+    if (cure) throw usageError(`unknown variable ${name}`, cure);
     onStranger(name);
   }
   const set = KEYS.filter((key) => env[variableOf(key)]?.trim());

@@ -69,13 +69,17 @@ const oneOf = <T extends string>(words: readonly T[]): z.ZodType<T, string> =>
 
 const boolean: Type<boolean> = { shape: 'boolean', schema: text(parseBoolean, 'Write true or false.') };
 
-const count = value(
-  'N',
-  text(
-    (raw) => (/^\+?\d{1,9}(\.0+)?$/.test(raw) ? Number(raw) : undefined),
-    'Write a whole number, 0 or more, in plain digits.',
-  ),
-);
+const parseCount = (raw: string): number | undefined => (/^\+?\d{1,9}(\.0+)?$/.test(raw) ? Number(raw) : undefined);
+
+const count = value('N', text(parseCount, 'Write a whole number, 0 or more, in plain digits.'));
+
+/** Helm reads a bare `off` as false. */
+function parseLimit(raw: string): number | 'auto' | 'off' | undefined {
+  if (/^auto$/i.test(raw)) return 'auto';
+  return /^off$/i.test(raw) || parseBoolean(raw) === false ? 'off' : parseCount(raw);
+}
+
+const limit = value('N', text(parseLimit, 'Write auto, off, or a whole number in plain digits. 0 holds every leak.'));
 
 function durationCure(raw: string): string {
   if (/^[\d.]+$/.test(raw)) return `It has no unit. Write ${raw}s, ${raw}m, ${raw}h or ${raw}d.`;
@@ -171,11 +175,13 @@ export const SETTINGS = {
   },
   canary: {
     ...duration,
-    help: "Terminate a cluster's instances in three waves this far apart: one, a quarter, the rest. 10m is recommended",
+    default: '10m',
+    help: "Terminate a cluster's instances in three waves this far apart: one, a quarter, the rest. 0 turns it off",
   },
   leakLimit: {
-    ...count,
-    help: 'Hold the leaking clusters once more than this many are leaking or were reaped in the last 24 hours',
+    ...limit,
+    default: 'auto',
+    help: 'Hold the leaks if more clusters than this leak that were deleted within 24 hours: a number, off, or auto for the square root of the fleet',
   },
   resources: {
     ...kinds,
@@ -206,11 +212,6 @@ export const SETTINGS = {
     help: 'Adopt unclaimed clusters whose instances all have this tag. Tags travel with a migrated or restored cluster',
   },
   autoAdoptGrace: { ...duration, default: '24h', help: 'The grace period after an automatic adoption' },
-  massDisappearance: {
-    ...count,
-    default: '5',
-    help: 'Hold clusters when this many, and over half, vanish together; 0 turns it off',
-  },
   retention: { ...duration, default: '30d', help: "How long a clean cluster's record is kept" },
   historyRetention: {
     ...duration,
@@ -231,8 +232,9 @@ export const SETTINGS = {
   },
   cloudtrail: {
     ...boolean,
-    default: 'false',
+    default: 'true',
     help: "Before terminating, look in CloudTrail for a Karpenter that still polls for the cluster's instances",
+    helpWhenOff: 'Do not ask CloudTrail; a cluster that runs elsewhere may then show no sign of life',
   },
   prices: {
     ...boolean,
@@ -256,9 +258,9 @@ export const SETTINGS = {
     default: 'false',
     help: 'Keep a deleted HostedCluster until its instances are gone (the teardown gate)',
   },
-  finalizerTimeout: { ...duration, default: '1h', help: 'The longest that the gate delays a deletion' },
+  finalizerTimeout: { ...duration, default: '90m', help: 'The longest that the gate delays a deletion' },
   requestTimeout: { ...deadline, default: '30s', help: 'The deadline for one call, body included' },
-  timeout: { ...deadline, default: '10m', help: 'The deadline for a pass, or for all of --wait' },
+  timeout: { ...deadline, default: '10m', help: 'The deadline for a pass. If given, also for all of --wait' },
   kubeconfig: { ...value('FILE', anything), help: "The management cluster's kubeconfig; as kubectl if not given" },
   context: { ...value('NAME', anything), help: 'The context in it' },
   namespace: {

@@ -10,6 +10,12 @@ export function nearest(word: string, known: readonly string[]): string | undefi
   return isNear ? known.find((other) => bare(other) === match) : known.find(isPart);
 }
 
+/** The cure, if `text` names a setting that no longer exists. */
+export const whatReplaces = (text: string): string | undefined =>
+  bare(text).includes('massdisappearance')
+    ? 'Remove it: leakLimit (--leak-limit), which is on by default, has taken its place. `--leak-limit off` holds nothing.'
+    : undefined;
+
 /** A sentence with a space after it, or nothing. */
 export function didYouMean(word: string, known: readonly string[]): string {
   const meant = nearest(word, known);

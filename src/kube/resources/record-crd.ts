@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { isObject } from '../../model/collections.ts';
 import { Failure, attempt } from '../../model/failure.ts';
-import { RECORD } from '../../model/stored/record.ts';
+import { RECORD } from '../../model/record.ts';
 import type { Call, KubeApi } from '../transport/api.ts';
 import { RECORDS, RECORD_TYPE } from './records.ts';
 

@@ -4,8 +4,7 @@
  */
 import { Failure, ifFound } from '../../model/failure.ts';
 import { GROUP, PROGRAM } from '../../model/names.ts';
-import { SUSPENSION_RECORD as name, type Suspension } from '../../model/record.ts';
-import { SUSPENSION } from '../../model/stored/record.ts';
+import { SUSPENSION, SUSPENSION_RECORD as name, type Suspension } from '../../model/record.ts';
 import { describeDamage, parseJSON } from '../../model/stored/schema.ts';
 import type { Call, KubeApi, ObjectMeta } from '../transport/api.ts';
 import { RECORDS, RECORD_TYPE } from './records.ts';

@@ -136,7 +136,7 @@ export class Recheck {
         this.lease.renew(),
         this.permit.checkBrake(),
       ]);
-      // All of it, since the others may have joined these in a mass disappearance meanwhile.
+      // All of it, since the leak limit counts the others that have been deleted meanwhile.
       return ledger.snapshot(advanceLedger(ledger.snapshot(records, fleet), pass.startedAt), fleet);
     };
     this.next ??= { infraIDs: wanted, snapshot: this.reading.then(read) };

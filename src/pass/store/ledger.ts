@@ -13,7 +13,6 @@ import { recordedAt } from '../../outcome/results.ts';
 import { damageOf } from '../../model/stored/record.ts';
 import {
   clustersOf,
-  isHere,
   isLiveIn,
   type Controllers,
   type Fleet,
@@ -27,8 +26,6 @@ import { readFleet } from '../read/fleet.ts';
 import { loadResults } from './results.ts';
 import { canHaveHome, whyNotHome } from '../../ledger/home.ts';
 import { recallFor } from './archive.ts';
-import { isOnlyRecounted } from '../../ledger/neighbours.ts';
-import { wasLongClean } from '../../ledger/expiry.ts';
 
 interface Reading {
   /** A CRD that is not installed is an empty ledger. */
@@ -38,8 +35,6 @@ interface Reading {
   lastWords?: LastWords[];
   /** The infraIDs or `namespace/name`s whose records are wanted even if they are archived. */
   targets?: string[];
-  /** The clusters that a reaction is for. There are many reactions, so they leave out the others that have long been clean. */
-  reactTo?: string[];
 }
 
 /** The ClusterRecords that are not archived, and the fleet that they were brought up to date with. */
@@ -74,7 +69,7 @@ export class Ledger {
 
   /** Reads everything and writes nothing. */
   static async read(pass: Pass, reading: Reading = {}): Promise<Ledger> {
-    const { optional = false, targets = [], reactTo } = reading;
+    const { optional = false, targets = [] } = reading;
     pass.progress('reading the management cluster');
     const { kube, settings } = pass;
     const list = kube.records();
@@ -89,14 +84,8 @@ export class Ledger {
     if (wrongHome && reading.writer) throw wrongHome;
     if (wrongHome) pass.warn('settings', wrongHome);
     const lastResults = results instanceof Failure ? undefined : results;
-    const recordedTo = Date.parse(recordedAt(lastResults) ?? '');
     let fleet = await readFleet(pass, identity);
-    const isWanted = (record: ClusterRecord): boolean =>
-      !reactTo ||
-      reactTo.includes(record.spec.infraID) ||
-      isHere(fleet, record.spec.infraID) ||
-      !wasLongClean(record, recordedTo);
-    const stored = new Map(found?.filter(isWanted).map((record) => [record.spec.infraID, record]));
+    const stored = new Map(found?.map((record) => [record.spec.infraID, record]));
     const recalled = found ? await recallFor(pass, targets, fleet, stored) : [];
     for (const record of recalled) stored.set(record.spec.infraID, record);
     // The fleet must be newer than every record.
@@ -129,7 +118,6 @@ export class Ledger {
     const failures: [string, Failure][] = [];
     const store = async (record: ClusterRecord): Promise<void> => {
       const { infraID } = record.spec;
-      if (isOnlyRecounted(this.stored.get(infraID), record)) return void this.records.set(infraID, record);
       const failure = await attempt(this.save(record));
       if (!(failure instanceof Failure)) return;
       failures.push([infraID, failure]);
@@ -140,14 +128,6 @@ export class Ledger {
       store,
       SIDE_BY_SIDE,
     );
-
-    // Once every record of a mass disappearance is written, later departures are counted on their own.
-    const open = infraIDs ? [] : [...this.records.values()].filter(({ spec }) => spec.massDisappearanceOpen);
-    const close = async (record: ClusterRecord): Promise<void> => {
-      const { massDisappearance: disappearance } = record.spec;
-      if (disappearance) await store(transition(record, { type: 'departed-together', disappearance }));
-    };
-    if (!open.some(({ spec }) => this.unsaved.has(spec.infraID))) await pMap(open, close, SIDE_BY_SIDE);
     return failures;
   }
 

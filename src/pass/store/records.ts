@@ -6,7 +6,6 @@ import type { Kube } from '../../model/ports.ts';
 import type { ScopeReport } from '../../model/report.ts';
 import type { ClusterPlan } from '../../plan/cluster-plan.ts';
 import { isHistory, pastRetention } from '../../ledger/expiry.ts';
-import { isOnlyRecounted } from '../../ledger/neighbours.ts';
 import { planClusters } from '../../plan/plan.ts';
 import type { Progress } from '../../plan/progress.ts';
 import { transition } from '../../ledger/transition.ts';
@@ -35,8 +34,7 @@ export async function storeRecords(pass: Pass, ledger: Ledger, clusters: Progres
       retryOnConflict(async ({ isFirst }) => {
         if (!isFirst) progress.plan = await planOnNewer(ledger, progress.plan, kube);
         const record = concluded(progress);
-        const isNoNews = record?.spec.massDisappearance?.orderly && isOnlyRecounted(ledger.stored.get(infraID), record);
-        if (record && !isNoNews) progress.plan = { ...progress.plan, record: await ledger.save(record, kube) };
+        if (record) progress.plan = { ...progress.plan, record: await ledger.save(record, kube) };
       }),
     );
     if (!failure) return;

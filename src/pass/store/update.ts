@@ -31,7 +31,6 @@ export function updateLedger(pass: Pass, { only, reactTo }: Selection, lastWords
     const ledger = await Ledger.read(pass, {
       writer: 'pass',
       lastWords,
-      reactTo,
       targets: only === undefined ? [] : [only],
     });
     const names =

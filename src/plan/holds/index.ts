@@ -4,7 +4,6 @@ import type { Held, Hold } from './hold.ts';
 import { karpenterActive } from './karpenter-active.ts';
 import { keepTag } from './keep-tag.ts';
 import { launchedAfterDeletion } from './launched-after-deletion.ts';
-import { massDisappearance } from './mass-disappearance.ts';
 import { missingTag } from './missing-tag.ts';
 import { optedOut } from './opted-out.ts';
 import { paused } from './paused.ts';
@@ -21,7 +20,6 @@ const HOLDS: Hold[] = [
   launchedAfterDeletion,
   karpenterActive,
   relaunching,
-  massDisappearance,
   tooManyLeaks,
   unknownHold,
   missingTag,

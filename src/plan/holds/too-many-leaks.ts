@@ -5,10 +5,12 @@ import type { Hold } from './hold.ts';
 
 export const tooManyLeaks: Hold = ({ spec }) => {
   if (!spec.tooManyLeaks) return undefined;
-  const { at, clusters, limit } = spec.tooManyLeaks;
+  const { at, clusters, limit, counted } = spec.tooManyLeaks;
+  const more = counted && clusters > counted.length ? ` and ${clusters - counted.length} more` : '';
+  const names = counted ? `: ${counted.join(', ')}${more}` : '';
   return {
     reason: 'too-many-leaks',
-    detail: `at ${toTheSecond(at)} there had been ${plural(clusters, 'leaking cluster')} within 24 hours, and --leak-limit was ${limit}`,
+    detail: `at ${toTheSecond(at)}, ${plural(clusters, 'cluster')} that had been deleted within 24 hours had leaked, and the limit was ${limit}${names}`,
     cure: 'If the HostedClusters were removed by accident, restore them. If this one is really dead, adopt it; `adopt --match GLOB` takes many.',
     commands: [reaperCommand('adopt', spec.infraID)],
   };

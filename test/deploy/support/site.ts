@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { TestCloud } from '../../support/e2e/aws/cloud.ts';
 import { Child } from '../../support/e2e/children.ts';
 import { ManagementCluster, NAMESPACE } from '../../support/e2e/kube/management-cluster.ts';
-import { Runner } from '../../support/e2e/runner.ts';
+import { COMMAND, Runner } from '../../support/e2e/runner.ts';
 import { tool } from '../../support/e2e/tools.ts';
 import { until } from '../../support/e2e/wait.ts';
 import { Kubelet } from './kubelet.ts';
@@ -14,7 +14,7 @@ export const kube = new ManagementCluster();
 export const aws = new TestCloud();
 aws.proxy.now = () => Date.now() + kube.proxy.ahead;
 /** The command as an administrator runs it, from outside the cluster. */
-export const laptop = new Runner(kube, aws);
+export const laptop = new Runner(kube, aws, COMMAND, {});
 export let kubelet;
 
 export const ROLE = 'arn:aws:iam::123456789012:role/karpenter-reaper';

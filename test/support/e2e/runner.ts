@@ -12,6 +12,7 @@ const POLICY_FLAGS = {
   '--no-dry-run': false,
   '--lift-protection': false,
   '--cloudtrail': false,
+  '--no-cloudtrail': false,
   '--no-eks-check': false,
   '--no-prices': false,
   '--resources': true,
@@ -24,6 +25,13 @@ const POLICY_FLAGS = {
 
 const policyFlagsIn = (args) =>
   args.filter((arg, n) => arg.split('=')[0] in POLICY_FLAGS || POLICY_FLAGS[args[n - 1]] === true);
+
+/** A test of one rule goes without these, so that they cannot hide its result. A flag still turns each on. */
+export const GUARDS_OFF = {
+  KARPENTER_REAPER_CLOUDTRAIL: 'false',
+  KARPENTER_REAPER_CANARY: '0',
+  KARPENTER_REAPER_LEAK_LIMIT: 'off',
+};
 
 let runs = 0;
 
@@ -39,17 +47,27 @@ const words = (args) => (typeof args === 'string' ? args.split(' ').filter(Boole
 export class Runner {
   #children = [];
   #policies = new Map();
+  #guards;
 
-  constructor(kube, aws, command = COMMAND) {
-    Object.assign(this, { kube, aws, command });
+  constructor(kube, aws, command = COMMAND, guards = command === COMMAND ? GUARDS_OFF : {}) {
+    Object.assign(this, { kube, aws, command, guards });
+    this.#guards = guards;
+  }
+
+  /** Until the test ends, every run has the guards that a user gets. */
+  onDefaults() {
+    this.#guards = {};
+    return this;
   }
 
   async reset() {
+    this.#guards = this.guards;
     await Promise.all(this.#children.splice(0).map((child) => child.kill()));
   }
 
   /** A Child, with `done()` for its Result. */
-  spawn(args, { env = {}, input, policyFlags, clockAhead = 0 } = {}) {
+  spawn(args, { env: given, input, policyFlags, clockAhead = 0 } = {}) {
+    const env = { ...this.#guards, ...given };
     const run = `run-${++runs}`;
     const home = tempDir('home');
     const all = { PATH: process.env.PATH, HOME: home, KUBECONFIG: this.kube.adminKubeconfig, ...this.aws.env, ...env };
@@ -95,12 +113,12 @@ export class Runner {
 
   policy(flags = [], env = {}) {
     const settings = Object.fromEntries(
-      Object.entries(env).filter(([name]) => /^KARPENTER_REAPER_|^AWS_REGION$/.test(name)),
+      Object.entries({ ...this.#guards, ...env }).filter(([name]) => /^KARPENTER_REAPER_|^AWS_REGION$/.test(name)),
     );
     const key = JSON.stringify([flags, settings]);
     if (!this.#policies.has(key)) {
       // No kubeconfig, so that a fault or a ConfigMap of one test cannot shape a policy that later tests reuse.
-      const options = { env: { ...settings, KUBECONFIG: undefined } };
+      const options = { env: { KARPENTER_REAPER_CLOUDTRAIL: undefined, ...settings, KUBECONFIG: undefined } };
       this.#policies.set(
         key,
         this.run(['iam-policy', ...words(flags)], options).then(({ json }) => json),
