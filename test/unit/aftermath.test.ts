@@ -17,41 +17,6 @@ describe('what a failed call or an earlier cluster leaves behind', () => {
     assert.equal((await scene.results()).counters.deleted.instances, 1);
   });
 
-  for (const [what, intercept, expected] of [
-    ['could not read the fleet', failing('controlPlanes'), 'held: mass-disappearance'],
-    ['could not write the records', failing('saveRecord'), 'held: mass-disappearance'],
-    ['saw it live', undefined, 'due'],
-  ]) {
-    it(`a cluster that vanished is ${expected} when the pass after a prune ${what}`, async () => {
-      scene.settings = { massDisappearance: 2, gracePeriod: 0 };
-      for (const name of ['a', 'b']) scene.create(name, { finalizers: ['example.com/backup'] });
-      scene.create('prod');
-      await scene.reap();
-      scene.wait(1);
-      for (const name of intercept ? ['a', 'b', 'prod'] : ['a', 'b']) scene.delete(name);
-      await scene.reapAfter(20, { intercept });
-      scene.delete('prod');
-      assert.equal(verdict(await scene.reapAfter(20), 'prod'), expected);
-    });
-  }
-
-  for (const [what, intercept, expected] of [
-    ['deleting and could not write that down', failing('saveRecord'), 'held: mass-disappearance'],
-    ['live and could write', undefined, 'due'],
-  ]) {
-    it(`a cluster that vanished is ${expected} when the pass after a prune saw it ${what}`, async () => {
-      scene.settings = { massDisappearance: 2, gracePeriod: 0 };
-      for (const name of ['a', 'b', 'prod']) scene.create(name, { finalizers: ['example.com/backup'] });
-      await scene.reap();
-      scene.wait(1);
-      for (const name of intercept ? ['a', 'b', 'prod'] : ['a', 'b']) scene.delete(name);
-      await scene.reapAfter(20, { intercept });
-      scene.delete('prod');
-      scene.strip('prod');
-      assert.equal(verdict(await scene.reapAfter(20), 'prod'), expected);
-    });
-  }
-
   for (const [name, isTakenOff] of [
     ['prod', true],
     ['earlier', false],
@@ -137,9 +102,10 @@ describe('what a failed call or an earlier cluster leaves behind', () => {
 
   for (const [leaks, expected] of [
     [1, 'due'],
-    [5, 'held: mass-disappearance'],
+    [5, 'held: too-many-leaks'],
   ] as const) {
     it(`${leaks} stuck of 12 are ${expected} when the rest are found gone and empty 20 minutes later`, async () => {
+      scene.settings.leakLimit = 'auto';
       const names = Array.from({ length: 12 }, (_, index) => `ci-${index}`);
       const ids = names.map((name, index) =>
         scene.create(name, { finalizers: index < leaks ? ['example.com/backup'] : [] }),

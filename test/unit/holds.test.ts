@@ -223,60 +223,6 @@ describe('holds', () => {
     scene.wait(2);
     await isHeld(kept[0], 'keep-tag');
   });
-
-  describe('a mass disappearance', () => {
-    async function vanish(count, of, options) {
-      const names = Array.from({ length: of }, (_, index) => `c${index}`);
-      for (const name of names) scene.create(name);
-      await scene.reap();
-      for (const name of names.slice(0, count)) scene.delete(name);
-      await scene.reap(options);
-      scene.wait(1);
-      await scene.reap();
-      scene.wait(31);
-      const report = await scene.reap();
-      return names.slice(0, count).map((name) => verdict(report, name));
-    }
-    const all = (count, text) => Array(count).fill(text);
-
-    it('holds 5 of 9', async () => assert.deepEqual(await vanish(5, 9), all(5, 'held: mass-disappearance')));
-    it('reaps 5 of 10', async () => assert.deepEqual(await vanish(5, 10), all(5, 'due')));
-    it('reaps 4 of 4', async () => assert.deepEqual(await vanish(4, 4), all(4, 'due')));
-    it('reaps 5 of 5 when turned off', async () => {
-      scene.settings.massDisappearance = 0;
-      assert.deepEqual(await vanish(5, 5), all(5, 'due'));
-    });
-
-    it('holds 3 of 3 at a threshold of 3, although a pass with it turned off saw them go first', async () => {
-      scene.settings.massDisappearance = 3;
-      assert.deepEqual(await vanish(3, 3, { massDisappearance: 0 }), all(3, 'held: mass-disappearance'));
-      assert.equal(verdict(await scene.reap({ massDisappearance: 0 }), 'c0'), 'due');
-    });
-
-    it('holds 5 of 5 that only the gate keeps', async () => {
-      scene.settings.finalizer = true;
-      assert.deepEqual(await vanish(5, 5), all(5, 'held: mass-disappearance'));
-    });
-
-    it('holds them all although the first pass could record only some', async () => {
-      const intercept = failing((call) => call.name === 'saveRecord' && call.args[0].spec.infraID > 'c2');
-      assert.deepEqual(await vanish(6, 6, { intercept }), all(6, 'held: mass-disappearance'));
-    });
-
-    it('does not hold a cluster that vanishes later on its own', async () => {
-      await vanish(5, 5);
-      await isReaped(await scene.leak('prod'));
-    });
-
-    it('still holds the others when one is adopted before any pass has noticed', async () => {
-      const names = ['prod', 'b', 'c', 'd', 'e'];
-      const [id] = names.map((name) => scene.create(name));
-      await scene.reap();
-      for (const name of names) scene.delete(name);
-      await adoptionLifts(id);
-      assert.equal(verdict(await scene.reap(), 'b'), 'held: mass-disappearance');
-    });
-  });
 });
 
 describe("someone else's cluster", () => {

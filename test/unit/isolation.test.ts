@@ -41,14 +41,14 @@ describe('a run changes only what it was asked to', () => {
       await scene.reap();
       for (const infraID of ['a', 'b', 'b-far', 'clean']) scene.strip(infraID);
       scene.delete('gated');
-      await scene.reap({ massDisappearance: 0 });
+      await scene.reap();
       scene.strip('unnoticed');
       scene.create('new');
       scene.launch('stranger');
       scene.wait(1);
     });
 
-    const RECKLESS = { gracePeriod: 0, ignore: ['b*'], retention: 0, finalizerTimeout: 0, massDisappearance: 0 };
+    const RECKLESS = { gracePeriod: 0, ignore: ['b*'], retention: 0, finalizerTimeout: 0 };
 
     it('a pass for all, with reckless flags, changes them', async () => {
       const before = others();

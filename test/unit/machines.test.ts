@@ -20,10 +20,10 @@ describe('ordinary machines that run on', () => {
   }
 
   it('page, and are in the headline, when six clusters vanish together', async () => {
+    scene.onDefaults();
     await deleted([...'abcdef']);
-    assert.deepEqual(await scene.metric('vanished_clusters'), [6]);
     const report = await scene.reapAfter(31);
-    assert.deepEqual(await scene.metric('held_machines', { reason: 'mass-disappearance' }), [3, 3, 3, 3, 3, 3]);
+    assert.deepEqual(await scene.metric('held_machines', { reason: 'too-many-leaks' }), [3, 3, 3, 3, 3, 3]);
     assert.match(renderTable(report, { colour: false, width: 200 }).split('\n')[0], /18 .*machines/);
   });
 

@@ -140,13 +140,16 @@ describe('--react', () => {
   });
 
   it('has clusters that vanish together in the metrics without a scheduled pass', async () => {
-    start({});
+    start({ leakLimit: 'auto' });
     for (const name of 'abcdef') scene.create(name);
     await scene.reap();
     await run(1);
     for (const name of 'abcdef') scene.delete(name);
     await run(10);
-    assert.deepEqual(await metric(await scene.results(), 'vanished_clusters'), [6]);
+    assert.deepEqual(
+      await metric(await scene.results(), 'cluster_held', { reason: 'too-many-leaks' }),
+      [1, 1, 1, 1, 1, 1],
+    );
   });
 
   it('shares one cap with the scheduled pass before it', async () => {

@@ -150,21 +150,6 @@ describe('the metrics', () => {
     }
   });
 
-  it('count a mass disappearance behind other holds and an outage, but not what was planned', async () => {
-    const names = [...'abcdefg'];
-    for (const name of names) scene.create(name);
-    scene.edit('f', { pausedUntil: 'true' });
-    scene.edit('g', { annotations: { 'karpenter-reaper.io/enabled': 'false' } });
-    await scene.reap();
-    assert.deepEqual(await series('vanished_clusters'), ['0']);
-    for (const name of names) scene.delete(name);
-    for (const name of names) scene.cluster.putControlPlane(name);
-    for (const intercept of [failing('find'), undefined]) {
-      await scene.reap({ intercept });
-      assert.deepEqual(await series('vanished_clusters'), ['5']);
-    }
-  });
-
   it('take only the target and the counters from a pass with --only', async () => {
     await scene.leak('prod');
     await scene.leak('other');

@@ -289,6 +289,7 @@ describe('a real teardown', () => {
   describe('many clusters that leave together', () => {
     let names, ids;
     async function fleetOf(size) {
+      scene.settings.leakLimit = 'auto';
       names = Array.from({ length: size }, (_, n) => `c${n}`);
       ids = names.map((name) => scene.host(name));
       await scene.reap();
@@ -313,18 +314,19 @@ describe('a real teardown', () => {
           await leave(20, how, groups, 3);
           for (const name of names.slice(0, 20)) scene.remove(name);
           const report = (await scene.reapFor(60, {}, 20)).at(-1);
-          for (const name of names.slice(0, 20)) assert.equal(verdict(report, name), 'held: mass-disappearance');
-          assert.deepEqual([scene.running(ids), await scene.metric('vanished_clusters')], [ids, [20]]);
+          for (const name of names.slice(0, 20)) assert.equal(verdict(report, name), 'held: too-many-leaks');
+          assert.deepEqual(scene.running(ids), ids);
         });
       }
 
-      it(`are reaped when they ${what} four at a time, 40 minutes apart`, async () => {
+      it(`are reaped when they ${what} four at a time, over a day apart`, async () => {
         await fleetOf(24);
-        for (let n = 0; n < 20; n += 4) {
+        for (let n = 0; n < 12; n += 4) {
           for (const name of names.slice(n, n + 4)) how(name);
           await scene.reapFor(40, {}, 10);
+          scene.wait(24 * 60);
         }
-        assert.deepEqual(scene.running(ids), ids.slice(20));
+        assert.deepEqual(scene.running(ids), ids.slice(12));
       });
     }
 
@@ -335,10 +337,10 @@ describe('a real teardown', () => {
       assert.deepEqual(scene.running(ids), ids);
     });
 
-    it('are held by a pass for one of them that is the first to notice, and by the passes after it', async () => {
+    it('wait in a pass for one of them that is the first to notice, and are held by the passes after it', async () => {
       await fleetOf(6);
       names.forEach(vanish);
-      assert.equal(verdict(await scene.reap({ only: 'c0', gracePeriod: 0 }), 'c0'), 'held: mass-disappearance');
+      assert.equal(verdict(await scene.reap({ only: 'c0', gracePeriod: 0 }), 'c0'), 'waiting');
       scene.wait(20);
       await scene.reapFor(40, {}, 20);
       assert.deepEqual(scene.running(ids), ids);
@@ -369,7 +371,7 @@ describe('a real teardown', () => {
         const pages = [];
         const watch = async (minutes) => {
           const report = await scene.reapAfter(minutes);
-          pages.push(...(await scene.metric('vanished_clusters')), ...(await scene.metric('cluster_held')));
+          pages.push(...(await scene.metric('cluster_held')));
           return report;
         };
         if (isSeenDeleting) {
@@ -395,10 +397,10 @@ describe('a real teardown', () => {
       await fleetOf(12);
       for (const name of names) scene.aws().add('machines', name);
       await leave(12, tidily);
-      assert.equal(verdict(await scene.reapAfter(31), 'c0'), 'held: mass-disappearance');
+      assert.equal(verdict(await scene.reapAfter(31), 'c0'), 'held: too-many-leaks');
     });
 
-    it('are held when the others cannot be looked at', async () => {
+    it('wait while the others cannot be looked at', async () => {
       await fleetOf(1);
       for (let n = 1; n < 12; n++) scene.host((names[n] = `far${n}`), { region: 'eu-west-1' });
       await scene.reap();

@@ -52,6 +52,7 @@ describe('under --react', () => {
   describe('six clusters that go together', () => {
     const NAMES = [...'abcdef'];
     async function paged(state) {
+      scene.settings.leakLimit = 'auto';
       const ids = NAMES.map((name) => scene.host(name));
       await scene.reap();
       for (const name of NAMES) scene.delete(name);
@@ -61,7 +62,7 @@ describe('under --react', () => {
         scene.remove(name);
         await react(2, name);
       }
-      return (await scene.metric('vanished_clusters'))[0] > 0;
+      return (await scene.metric('cluster_held', { reason: 'too-many-leaks' })).length > 0;
     }
 
     it('page before any scheduled pass if their instances run on', async () => assert.ok(await paged('running')));
@@ -69,7 +70,7 @@ describe('under --react', () => {
     it('page nobody if their instances are shutting down', async () => {
       assert.ok(!(await paged('shutting-down')));
       await scene.reap();
-      assert.deepEqual(await scene.metric('vanished_clusters'), [0]);
+      assert.deepEqual(await scene.metric('cluster_held'), []);
     });
   });
 });
