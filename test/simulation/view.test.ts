@@ -92,6 +92,24 @@ describe('the view of the fleet', () => {
     viewer.end();
   });
 
+  for (const notifyEvery of [0, 1]) {
+    it(`tells at its start of the removals that the server remembers, ${notifyEvery ? 'with' : 'without'} progress notifications`, async () => {
+      viewer = new Viewer({ notifyEvery });
+      ({ server, clock } = viewer);
+      server.delete('c0');
+      server.forgetChanges();
+      pauseAndDelete('c1');
+      server.edit('c2', PAUSED);
+      server.revision++;
+      await viewer.watch();
+      await clock.pass(5000);
+      server.delete('c2');
+      await clock.pass(1000);
+      assert.deepEqual([viewer.isHealthy, viewer.news], [true, ['c1 went earlier, paused', 'c2 deleted, paused']]);
+      viewer.end();
+    });
+  }
+
   it('tells of a cluster that vanished in a break whose changes the server has forgotten', async () => {
     await start();
     server.cutWatches();

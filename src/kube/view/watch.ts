@@ -1,4 +1,4 @@
-/** The standing watches of `serve --schedule`, which tell of every change between two passes. */
+/** The long-running watches of `serve`, which tell of every change between two passes. */
 import { once } from 'node:events';
 import type { ControlPlane, HostedCluster } from '../../model/cluster.ts';
 import { sameJSON } from '../../model/collections.ts';
@@ -6,7 +6,7 @@ import { Failure, attempt, messageOf } from '../../model/failure.ts';
 import type { Clock, Log } from '../../model/ports.ts';
 import { MINUTE, SECOND } from '../../model/values.ts';
 import type { KubeApi } from '../transport/api.ts';
-import { apply, hasSameObjects, type Listing } from './collection.ts';
+import { apply, hasSameObjects, type Change, type Listing } from './collection.ts';
 import type { WatchedCopy } from './copy.ts';
 import { RESTORED, type Follower, type Mirror } from './mirror.ts';
 import { mirrorsOf } from './mirrors.ts';
@@ -20,6 +20,8 @@ const FIRST_VERSION = 1;
 interface Listener<T> {
   /** What was there at the start. */
   listed(items: T[]): void;
+  /** What went before the start, oldest first and as it last was, as far back as the server remembers. */
+  removedEarlier?(items: T[]): void;
   changed(item: T, isGone: boolean): void;
   /** It went during a break whose changes could not be had. `item` is how it was before, which may be out of date. */
   vanished(item: T): void;
@@ -40,6 +42,8 @@ const asFailure = (error: unknown): Failure =>
 class StandingWatch<T> implements Follower<T> {
   /** What the listener has been told. */
   private told: Listing<T> | undefined;
+  /** While the changes from before the first list are being sent: that list's version, and the removals so far. */
+  private history: { upTo: number; removed: T[] } | undefined;
   private pause = FIRST_PAUSE;
 
   constructor(
@@ -60,21 +64,30 @@ class StandingWatch<T> implements Follower<T> {
   }
 
   resumeFrom({ entries, version }: Listing<T>): number {
-    if (!this.told) this.listener.listed(Array.from(entries.values(), ({ item }) => item));
-    this.told ??= { entries: new Map(entries), version };
+    if (!this.told) {
+      this.listener.listed(Array.from(entries.values(), ({ item }) => item));
+      this.history = this.listener.removedEarlier && { upTo: version, removed: [] };
+      this.told = { entries: new Map(entries), version: this.history ? FIRST_VERSION : version };
+    }
     // etcd was restored, so whatever the server has happened since.
     if (this.told.version > version) this.told.version = FIRST_VERSION;
+    if (this.history) this.history.upTo = Math.min(this.history.upTo, version);
     return this.told.version;
   }
 
   follow(copy: WatchedCopy<T>): void {
     const { listener, told = copy.listing } = this;
     const hasAskedForAll = told.version === FIRST_VERSION;
+    const historyUpTo = this.history?.upTo ?? 0;
     let isBehind = true;
     copy.once('broke', (why) => this.broke(why));
     copy.on('delivered', (change) => {
-      if (change) apply(told, change);
-      if (change?.object) listener.changed(change.object.item, change.object.isGone);
+      if (change && change.version <= historyUpTo) this.noteHistory(change, told);
+      else if (change) {
+        this.endHistory(told);
+        apply(told, change);
+        if (change.object) listener.changed(change.object.item, change.object.isGone);
+      }
       if (!isBehind) return;
       // An etcd that sends no progress notifications gives no bookmark at the list's version.
       const hasNoMore = !change && (copy.hasSkipped || hasSameObjects(told, copy.listing));
@@ -86,12 +99,28 @@ class StandingWatch<T> implements Follower<T> {
         told.version = FIRST_VERSION;
         return copy.end(RESTORED);
       }
+      this.endHistory(told);
       for (const [, { item }] of vanished) listener.vanished(item);
       this.tellDifferences(told, copy.listing);
       isBehind = false;
       this.pause = FIRST_PAUSE;
       listener.caughtUp();
     });
+  }
+
+  /** The first list has overtaken these changes, so only a removal is of interest. */
+  private noteHistory({ version, object }: Change<T>, told: Listing<T>): void {
+    told.version = Math.max(told.version, version);
+    if (!object?.isGone) return;
+    if (this.history) this.history.removed.push(object.item);
+    else this.listener.removedEarlier?.([object.item]);
+  }
+
+  private endHistory(told: Listing<T>): void {
+    if (!this.history) return;
+    this.listener.removedEarlier?.(this.history.removed);
+    told.version = Math.max(told.version, this.history.upTo);
+    this.history = undefined;
   }
 
   /** After a restore one version may stand for two states of an object, so the objects themselves are compared. */
@@ -109,6 +138,7 @@ class StandingWatch<T> implements Follower<T> {
 function clusterListener(watcher: Watcher, log: Log): Listener<HostedCluster> {
   return {
     listed: (clusters) => watcher.listed(clusters),
+    removedEarlier: (clusters) => watcher.removedEarlier?.(clusters),
     changed: (cluster, isGone) => watcher.changed(cluster, isGone),
     vanished: (cluster) => watcher.vanished(cluster),
     caughtUp: () => watcher.caughtUp(),

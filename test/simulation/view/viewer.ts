@@ -30,6 +30,8 @@ export class Viewer {
     const { known, news, server } = this;
     const watcher = {
       listed: (clusters) => clusters.forEach((cluster) => known.set(cluster.uid, cluster)),
+      removedEarlier: (clusters) =>
+        news.push(...clusters.map(({ name, pausedUntil }) => `${name} went earlier${pausedUntil ? ', paused' : ''}`)),
       changed(cluster, isGone) {
         news.push(`${cluster.name} ${isGone ? 'deleted' : 'changed'}${cluster.pausedUntil ? ', paused' : ''}`);
         if (isGone) known.delete(cluster.uid);
