@@ -38,8 +38,10 @@ securityContext:
     drop: [ALL]
 {{- end }}
 
+{{/* The mounted file is the installed settings, so a pod has no more to inherit. */}}
 {{- define "reaper.settingsArgs" -}}
 - --config=/etc/karpenter-reaper/config.yaml
+- --no-inherit
 - --namespace={{ .Release.Namespace }}
 {{- end }}
 

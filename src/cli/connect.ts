@@ -7,8 +7,9 @@ import type { PassOptions } from '../pass/context.ts';
 import { newPassID } from './clock.ts';
 import { showProgress } from './console.ts';
 import type { Invocation } from './invocation.ts';
-import { differences, installedName, readInstalledSettings, type Installed } from './settings/installed.ts';
+import { differences, installedName, overridden, readInstalledSettings, type Installed } from './settings/installed.ts';
 import type { Key } from './settings/schema.ts';
+import { valueInWords } from './settings/shown.ts';
 import { connectToCluster } from './wiring.ts';
 
 export function connect(run: Invocation): KubeApi {
@@ -18,14 +19,23 @@ export function connect(run: Invocation): KubeApi {
   return api;
 }
 
+/** A forgotten variable or file must not change what is deleted without a word. */
+function warnOfOverrides(run: Invocation, installed: Installed): void {
+  for (const [key, value] of overridden(run.settings, installed)) {
+    const [ours, theirs] = [run.settings[key], value].map((one) => valueInWords(key, one));
+    run.log.warn({}, `${run.sources[key]} is ${ours}, in place of the installed ${theirs}`);
+  }
+}
+
 /**
- * With no --config, takes the installed settings. Whatever may lead to a deletion needs them, since they may say
+ * Lays this run's settings over the installed ones. Whatever may lead to a deletion needs those, since they may say
  * `ignore`. A command that only reads goes on without, and says so.
  */
 export async function inheritSettings(run: Invocation, api: KubeApi, need: 'required' | 'wanted'): Promise<KubeApi> {
   const { namespace } = run.settings;
-  if (run.configFile !== undefined) {
-    run.log.info({}, `settings come from ${run.configFile}, under any flags and variables`);
+  const own = `flags, variables${run.configFile === undefined ? '' : `, ${run.configFile}`}`;
+  if (!run.inherits) {
+    run.log.info({}, `settings come from ${own} and defaults alone (--no-inherit)`);
     await api.askTheTime(run.signal);
     return api;
   }
@@ -40,7 +50,10 @@ export async function inheritSettings(run: Invocation, api: KubeApi, need: 'requ
   if (layer instanceof Failure) {
     if (layer.kind === 'usage') throw layer;
     if (need === 'required') {
-      const cure = layer.kind === 'denied' ? `Grant "get" on ${name}, or pass --config.` : layer.cure;
+      const cure =
+        layer.kind === 'denied'
+          ? `Grant "get" on ${name}, or give all settings with --config and --no-inherit.`
+          : layer.cure;
       throw new Failure(layer.kind, layer.message, { code: layer.code, cure });
     }
     run.log.warn(
@@ -52,9 +65,10 @@ export async function inheritSettings(run: Invocation, api: KubeApi, need: 'requ
   run.log.info(
     {},
     layer
-      ? `settings come from ${name} (never its dryRun), under any flags and variables`
-      : `settings come from flags, variables and defaults; there is no ${name}`,
+      ? `settings come from ${own} and then ${name} (never its dryRun)`
+      : `settings come from ${own} and defaults; there is no ${name}`,
   );
+  if (layer && need === 'required') warnOfOverrides(run, layer);
   return api.withTimeout(run.settings.requestTimeout);
 }
 
@@ -80,14 +94,15 @@ export const passOptions = (run: Invocation): PassOptions => ({
 
 /** For the commands that are useful before there is a cluster to ask. Gives the cluster, if it was asked. */
 export async function inheritIfConnected(run: Invocation): Promise<KubeApi | undefined> {
+  if (!run.inherits) return undefined;
   let api: KubeApi;
   try {
     api = connect(run);
   } catch (error) {
     const wasAskedFor = run.settings.kubeconfig !== undefined || run.settings.context !== undefined;
-    if (!(error instanceof Failure) || (wasAskedFor && run.configFile === undefined)) throw error;
-    if (run.configFile === undefined) run.log.info({}, `no installed settings were read: ${error.message}`);
+    if (!(error instanceof Failure) || wasAskedFor) throw error;
+    run.log.info({}, `no installed settings were read: ${error.message}`);
     return undefined;
   }
-  return run.configFile === undefined ? inheritSettings(run, api, 'wanted') : undefined;
+  return inheritSettings(run, api, 'wanted');
 }

@@ -29,6 +29,8 @@ export class Invocation implements Resolved {
   sources: Resolved['sources'];
   readonly log: Log;
   readonly configFile: string | undefined;
+  /** False with --no-inherit. The chart's pods pass that, since their --config is the installed file. */
+  readonly inherits: boolean;
   /** Once they have been asked for: the installed settings, that there are none, or why they cannot be read. */
   installed?: Installed | 'none' | Failure;
   readonly colour = wantsColour(process.stdout);
@@ -44,6 +46,7 @@ export class Invocation implements Resolved {
   ) {
     const strangers: string[] = [];
     this.configFile = (options['config'] as string | undefined) ?? (env[CONFIG_VARIABLE] || undefined);
+    this.inherits = options['inherit'] !== false;
     this.layers = [flagLayer(options), variableLayer(env, (name) => strangers.push(name))];
     if (this.configFile !== undefined) this.layers.push(readSettingsFile(this.configFile));
     ({ settings: this.settings, sources: this.sources } = resolveSettings(this.layers));

@@ -22,7 +22,7 @@ const examples = (lines: string[]): string => `\nExamples:\n${lines.map((line) =
 const FOOTER = `${examples(['demo', 'scan', 'explain clusters/prod', 'reap --help'])}
 
 A flag beats its variable (KARPENTER_REAPER_GRACE_PERIOD), which beats the file of --config
-(gracePeriod). With no --config, the file is the one installed in the cluster, if any.
+(gracePeriod), which beats the settings that are installed in the cluster.
 
 Exit status: 0 done; 1 something could not be read, or was refused; 2 bad usage or settings;
 3 leaks, with --fail-on-leaks.`;
@@ -39,7 +39,8 @@ function createProgram(): Command {
       'Finds and terminates the EC2 instances that Karpenter leaves behind when a HyperShift HostedCluster is deleted. It deletes on proof, and reports on suspicion.',
     )
     .version(BUILD_VERSION)
-    .option('--config <FILE>', 'A YAML or JSON file of settings')
+    .option('--config <FILE>', 'A YAML or JSON file of settings, laid over the installed ones')
+    .option('--no-inherit', 'Do not read the installed settings')
     .addHelpText('after', FOOTER)
     .exitOverride()
     .configureOutput({
@@ -58,12 +59,16 @@ function configureHelp(program: Command): void {
     keys.flatMap((key) => program.options.filter((option) => option.attributeName() === key && !option.hidden));
   const help = program.createOption('-h, --help', 'Show this help');
   program.configureHelp({
-    visibleOptions: () => [...visible(['config', 'version']), help],
+    visibleOptions: () => [...visible(['config', 'inherit', 'version']), help],
     subcommandTerm: (command) => command.name(),
   });
   program.commands.forEach((command, index) => {
     const { settings = [], common = [] } = COMMANDS[index] ?? {};
-    const all = [...command.options.filter((option) => !option.hidden), ...visible([...settings, 'config']), help];
+    const all = [
+      ...command.options.filter((option) => !option.hidden),
+      ...visible([...settings, 'config', 'inherit']),
+      help,
+    ];
     const first = common.flatMap((name) => all.filter((option) => option.attributeName() === name));
     const rest = all.filter((option) => !first.includes(option));
     command.configureHelp({

@@ -32,7 +32,7 @@ export async function rescueGates(run: Invocation): Promise<void> {
   if (run.options['only'] !== undefined || run.options['wait']) return;
   try {
     const api = connect(run);
-    if (run.configFile === undefined && !run.installed) await attempt(inheritSettings(run, api, 'required'));
+    if (run.inherits && !run.installed) await attempt(inheritSettings(run, api, 'required'));
     if (!wouldOpenGates(run)) return;
     if (isFailure(run.installed, 'usage')) await attempt(inheritTimeout(run, api));
     await inPass(clusterPorts(run.settings, api, run.log), run.settings, passOptions(run), async (pass) => {

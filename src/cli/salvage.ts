@@ -33,8 +33,7 @@ export function salvagePasses(args: string[], signal: AbortSignal, env = process
   const flag = (key: string): string | undefined =>
     flags[nameOf(flagOf(key))]?.toString() ?? (flags[nameOf(negated(flagOf(key)))] && 'false');
 
-  const config = flag('config') ?? (env[CONFIG_VARIABLE] || undefined);
-  const file = valuesIn(config);
+  const file = valuesIn(flag('config') ?? (env[CONFIG_VARIABLE] || undefined));
   const given = (key: Key): (Raw | undefined)[] => [flag(key), env[variableOf(key)] || undefined, file[key]];
   const command = positionals.find((word) => COMMANDS.some(({ usage }) => usage.split(' ')[0] === word));
   if (command !== 'reap' && !(command === 'serve' && given('schedule').some((raw) => raw !== undefined)))
@@ -43,8 +42,6 @@ export function salvagePasses(args: string[], signal: AbortSignal, env = process
   const readable = (key: Key): Raw | undefined =>
     given(key).find((raw) => definitionOf(key).schema.safeParse(raw).success);
   const options = Object.fromEntries(NEEDED.map((key) => [key, readable(key)]));
-  const run = new Invocation(command, { ...options, only: flags['only'], wait: flags['wait'] }, signal, {});
-  // With a file of its own, it would not have looked at the installed settings.
-  if (config !== undefined) run.installed = 'none';
-  return run;
+  const inherit = flags['no-inherit'] === undefined;
+  return new Invocation(command, { ...options, only: flags['only'], wait: flags['wait'], inherit }, signal, {});
 }

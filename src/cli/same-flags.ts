@@ -11,8 +11,10 @@ const OF_REAPER: Key[] = [...OF_KUBECTL, 'namespace', ...SEARCH, 'gracePeriod', 
 /** Adds the flags that `run` was given. Its variables are still set in the shell that the command is pasted into. */
 export function withSameFlags({ options }: Pick<Invocation, 'options'>, command: string): string {
   if (command.startsWith('aws ')) return command;
-  const keys = command.startsWith(`${PROGRAM} `) ? [...OF_REAPER, 'config'] : OF_KUBECTL;
+  const isOurs = command.startsWith(`${PROGRAM} `);
+  const keys = isOurs ? [...OF_REAPER, 'config'] : OF_KUBECTL;
   const flags = keys.flatMap((key) => [options[key] ?? []].flat().map((value) => `${flagOf(key)}=${value as string}`));
+  if (isOurs && options['inherit'] === false) flags.push('--no-inherit');
   if (flags.length === 0) return command;
   // It knows no such flags, and would destroy the current context's cluster of that name.
   if (command.startsWith('hypershift ')) return `# With KUBECONFIG set to match ${commandLine(...flags)}: ${command}`;

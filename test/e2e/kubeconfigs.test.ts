@@ -104,7 +104,7 @@ describe('kubeconfigs', () => {
   it("tells the API server's time from the start, on a machine that is 30 days ahead", async () => {
     const NODE_OPTIONS = `--require=${ROOT}/test/support/wrong-clock.cjs`;
     const env = { NODE_OPTIONS, WRONG_CLOCK_MS: String(30 * DAY) };
-    for (const args of [[], ['--config', tempFile('config.yaml', '')]]) {
+    for (const args of [[], ['--no-inherit', '--config', tempFile('config.yaml', '')]]) {
       const { json } = await reaper.scan(args, { env });
       assert.ok(Math.abs(Date.parse(json.startedAt) - Date.now()) < DAY, json.startedAt);
     }

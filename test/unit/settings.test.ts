@@ -231,6 +231,15 @@ describe('the sources of settings', () => {
     assert.deepEqual([settings.dryRun, settings.ignore], [true, ['ci-*']]);
   });
 
+  it('adds to the installed ignore, whatever else is given', async () => {
+    const data = { 'config.yaml': 'ignore: data-*\nregion: us-east-1' };
+    const installed = await readInstalledSettings({ configMap: () => ({ data }) }, 'ns');
+    const over = (text) => resolveSettings([parseSettings(text, 'the file'), installed]).settings;
+    assert.deepEqual(over('ignore: mine').ignore, ['data-*', 'mine']);
+    assert.deepEqual(over('ignore: []').ignore, ['data-*']);
+    assert.deepEqual(over('region: eu-west-1').region, ['eu-west-1']);
+  });
+
   for (const [file, flags, expected] of [
     ['', {}, []],
     ['ignore: a,b\ngracePeriod: 1h', { ignore: ['b', 'a'], gracePeriod: '60m', output: 'json', context: 'x' }, []],

@@ -1,24 +1,19 @@
 import { KubeClient } from '../../kube/client.ts';
 import { Failure } from '../../model/failure.ts';
 import { EXIT } from '../../model/names.ts';
-import { formatDuration } from '../../model/values.ts';
-import { withoutSecrets } from '../../net/network.ts';
 import { readBrake } from '../../pass/read/brake.ts';
 import { Page } from '../../report/terminal.ts';
 import { systemClock } from '../clock.ts';
 import type { Handler } from '../handler.ts';
 import { inheritIfConnected, installedOf } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
+import { overridden } from '../settings/installed.ts';
 import { resolveSettings } from '../settings/resolve.ts';
-import { KEYS, definitionOf, type AllSettings, type Key } from '../settings/schema.ts';
+import { KEYS } from '../settings/schema.ts';
+import { shown, valueInWords } from '../settings/shown.ts';
 
 const KEY_WIDTH = 19;
 const VALUE_WIDTH = 46;
-
-function shown(key: Key, value: AllSettings[Key]): string | number | boolean | string[] | null {
-  if (typeof value === 'number' && definitionOf(key).placeholder === 'DURATION') return formatDuration(value);
-  return typeof value === 'string' ? withoutSecrets(value) : (value ?? null);
-}
 
 /** `reaps` is null if that cannot be told. The settings cannot say this, since `dryRun` is never inherited. */
 interface Installation {
@@ -43,23 +38,28 @@ async function inheritAndDescribe(run: Invocation): Promise<Installation | undef
 
 export const settingsCommand: Handler = async (run) => {
   const installation = await inheritAndDescribe(run);
-  const entries = KEYS.map(
-    (key) =>
-      [key, { value: shown(key, run.settings[key]), source: run.sources[key].replace(`${key} in `, '') }] as const,
-  );
+  const installed = installedOf(run);
+  const replaced = installed && overridden(run.settings, installed);
+  const entries = KEYS.map((key) => {
+    const source = run.sources[key].replaceAll(`${key} in `, '');
+    const overrides = replaced?.has(key) ? shown(key, replaced.get(key)) : undefined;
+    return [key, { value: shown(key, run.settings[key]), source, overrides }] as const;
+  });
   run.show({ schemaVersion: 1, installation, settings: Object.fromEntries(entries) }, () => {
     const page = new Page(run.colour).row(
       ['SETTING'.padEnd(KEY_WIDTH - 2), 'dim'],
       ['VALUE'.padEnd(VALUE_WIDTH), 'dim'],
       ['FROM', 'dim'],
     );
-    for (const [key, { value, source }] of entries) {
-      const text = [value ?? []].flat().join(',') || '-';
+    for (const [key, { source }] of entries) {
+      const text = valueInWords(key, run.settings[key]);
+      const from = replaced?.has(key)
+        ? `${source}, over the installed ${valueInWords(key, replaced.get(key))}`
+        : source;
       const tone = source === 'default' ? 'plain' : 'bold';
       if (text.length <= VALUE_WIDTH)
-        page.text(source, { label: `${key.padEnd(KEY_WIDTH)}${text.padEnd(VALUE_WIDTH)}  `, labelTone: tone });
-      else
-        page.text(text, { label: key.padEnd(KEY_WIDTH), tone }).text(source, { indent: KEY_WIDTH + VALUE_WIDTH + 2 });
+        page.text(from, { label: `${key.padEnd(KEY_WIDTH)}${text.padEnd(VALUE_WIDTH)}  `, labelTone: tone });
+      else page.text(text, { label: key.padEnd(KEY_WIDTH), tone }).text(from, { indent: KEY_WIDTH + VALUE_WIDTH + 2 });
     }
     if (installation)
       page

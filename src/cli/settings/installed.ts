@@ -24,6 +24,9 @@ export const NEVER_INHERITED: Key[] = [
   'logLevel',
 ];
 
+/** To ignore one more cluster must not put the others back within reach. */
+const ALWAYS_COUNTS: Key[] = ['ignore'];
+
 export interface Installed extends Layer {
   /** Only to compare with. Undefined if it cannot be read. */
   dryRun: boolean | undefined;
@@ -47,7 +50,7 @@ export async function readInstalledSettings(
   if (text === undefined && keys.length > 0) {
     throw usageError(
       `${installedName(namespace)} has no key ${FILE_KEY}`,
-      'Put the settings file under that key, or pass --config.',
+      'Put the settings file under that key, or give all settings with --config and --no-inherit.',
     );
   }
   const layer = parseSettings(text ?? '', installedName(namespace), only);
@@ -57,7 +60,7 @@ export async function readInstalledSettings(
   const { peerKubeconfig } = layer.values;
   if (Array.isArray(peerKubeconfig))
     layer.values.peerKubeconfig = peerKubeconfig.map((file) => whereMountedFrom(file, namespace));
-  return { ...layer, dryRun, isWatching };
+  return { ...layer, alwaysCounts: ALWAYS_COUNTS, dryRun, isWatching };
 }
 
 /** The order of a list means nothing. */
@@ -69,4 +72,13 @@ export function differences(settings: AllSettings, installed: Installed): Key[] 
   return KEYS.filter((key) => key === 'dryRun' || !NEVER_INHERITED.includes(key)).filter(
     (key) => comparable(settings[key]) !== comparable(theirs[key]),
   );
+}
+
+/** The values that the installed file sets and that this run replaces. */
+export function overridden(settings: AllSettings, installed: Installed): Map<Key, AllSettings[Key]> {
+  const theirs = resolveSettings([installed]).settings;
+  const keys = differences(settings, installed).filter(
+    (key) => key in installed.values && !ALWAYS_COUNTS.includes(key),
+  );
+  return new Map(keys.map((key) => [key, theirs[key]]));
 }

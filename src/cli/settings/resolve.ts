@@ -1,4 +1,5 @@
-/** Puts the sources together: a flag beats its variable, which beats the file. */
+/** Puts the sources together: a flag beats its variable, which beats the file, which beats the installed settings. */
+import { unique } from '../../model/collections.ts';
 import { usageError } from '../../model/failure.ts';
 import { splitList } from '../../model/values.ts';
 import {
@@ -17,6 +18,8 @@ import { nearest, whatReplaces } from './suggest.ts';
 export interface Layer {
   values: Partial<Record<Key, Raw>>;
   sourceOf(key: Key): string;
+  /** Its lists that a stronger layer adds to, and does not replace. */
+  alwaysCounts?: Key[];
 }
 
 export interface Resolved {
@@ -93,6 +96,11 @@ export function resolveSettings(layers: Layer[]): Resolved {
       sources[key] = layer.sourceOf(key);
       settings[key] = parse(key, raw, sources[key]);
     }
+    const base = layers.find((layer) => layer.alwaysCounts?.includes(key));
+    const items = base?.values[key];
+    if (!base || items === undefined || sources[key] === base.sourceOf(key)) continue;
+    settings[key] = unique([parse(key, items, base.sourceOf(key)), settings[key]].flat());
+    sources[key] += ` and ${base.sourceOf(key)}`;
   }
   return { settings: settings as AllSettings, sources };
 }

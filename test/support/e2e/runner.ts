@@ -21,6 +21,7 @@ const POLICY_FLAGS = {
   '--role-arn': true,
   '--external-id': true,
   '--config': true,
+  '--no-inherit': false,
 };
 
 const policyFlagsIn = (args) =>
