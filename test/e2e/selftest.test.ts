@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { blocks, read } from '../release/support/markdown.ts';
+import { pollEvent } from '../support/e2e/aws/cloudtrail.ts';
 import { allows } from '../support/e2e/aws/iam.ts';
 import { IMAGES } from '../support/e2e/aws/launch.ts';
-import { ec2Reply, errorReply, jsonReply, textOf } from '../support/e2e/aws/wire.ts';
+import { ec2Reply, errorReply, jsonReply, listOf, textOf } from '../support/e2e/aws/wire.ts';
 import { Child, tempDir } from '../support/e2e/children.ts';
 import { Result } from '../support/e2e/result.ts';
 import { COMMAND } from '../support/e2e/runner.ts';
@@ -10,10 +11,10 @@ import { until } from '../support/e2e/wait.ts';
 import { aws, reaper, useWorld } from '../support/e2e/world.ts';
 
 const ROLE = 'arn:aws:iam::123456789012:role/karpenter-reaper';
-const EVERYTHING = '--cloudtrail --require-tag reaped-by=east';
+const EVERYTHING = '--require-tag reaped-by=east';
 const USERS_POLICY = JSON.parse(blocks(read('docs/selftest.md'), 'json')[0]);
 const ANYTHING = { Statement: [{ Effect: 'Allow', Action: '*', Resource: '*' }] };
-const LAUNCH = { action: 'RunInstances' };
+const LAUNCH = { action: 'RunInstances', dryRun: false };
 
 const byRole = (action) => (call) => call.session && call.action === action && !call.dryRun;
 const withStatus = ({ json }, wanted) => json.checks.filter(({ status }) => status === wanted).map(({ id }) => id);
@@ -50,55 +51,81 @@ describe('selftest', () => {
   const idsOf = async (...purposes) =>
     (await instances()).filter(({ tags }) => purposes.includes(tags.Name?.split('-').at(-1))).map(({ id }) => id);
 
-  /** CloudTrail shows each DescribeInstances call with the user agent and the filter that it really had. */
-  function keepTrail(edit = (event) => event) {
-    aws.proxy.after({ action: 'DescribeInstances' }, ({ at, userAgent, params }) => {
-      const items = [{ name: params['Filter.1.Name'], valueSet: { items: [{ value: params['Filter.1.Value.1'] }] } }];
-      const json = JSON.stringify(edit({ userAgent, requestParameters: { filterSet: { items } } }));
-      aws.trailEvents({ at, name: 'DescribeInstances', json });
-    });
+  /** The tags that a launch gives to one type of resource. */
+  function tagsFor(type, params) {
+    const n = listOf(params, 'TagSpecification', '.ResourceType').indexOf(type) + 1;
+    return listOf(params, `TagSpecification.${n}.Tag`, '.Key');
   }
 
-  it('shows every fact with no more rights than the manual gives, and leaves nothing', async () => {
-    keepTrail();
-    const { json } = await asRole(EVERYTHING, { status: 0 });
+  it('shows every fact in a strict new account, with no more rights than the manual gives, and leaves nothing', async () => {
+    const group = await aws.securityGroup('mine', {});
+    await aws.terminate(bystander);
+    Object.assign(aws.proxy.launchLimits, { isFreePlan: true, vcpuQuota: 5, subnetOwner: '999999999999' });
+    const breaksPolicy = ({ action, params }) =>
+      action === 'RunInstances' &&
+      (params['BlockDeviceMapping.1.Ebs.Encrypted'] !== 'true' || !tagsFor('volume', params).includes('team'));
+    aws.proxy.fail(breaksPolicy, 'denied');
+    // After each launch, the next three searches by tag do not show it yet.
+    let lag = 0;
+    aws.proxy.after(LAUNCH, () => (lag = 3), { times: 2 });
+    const isLagging = ({ action, params }) =>
+      action === 'DescribeInstances' && params['Filter.1.Name'] === 'tag-key' && lag-- > 0;
+    aws.proxy.on(isLagging, (call) => ec2Reply(call, '<reservationSet/>'));
+
+    assert.match((await asRole('', { status: 2 })).stderr, /is shared by account 999999999999[^]*--security-group/);
+    const untagged = await selftest(`--security-group ${group}`);
+    assert.match(untagged.stdout, /UnauthorizedOperation[^]*--tag/);
+    assert.doesNotMatch(untagged.stderr, /Launch them/);
+    assert.deepEqual(aws.proxy.writes(), []);
+
+    const { json } = await asRole(`${EVERYTHING} --security-group ${group} --tag team=sre`, { status: 0 });
     const facts =
       'read found terminated live kept protected iam-kept untagged iam-untagged force prices cloudtrail clean-up';
     assert.deepEqual(withStatus({ json }, 'ok'), facts.split(' '));
     assert.deepEqual([json.ok, json.reapedAs, json.image, json.leftBehind], [true, ROLE, IMAGES.newest.imageId, []]);
-    await assertCleanedUp();
+    assert.deepEqual(await running(), []);
 
     const reaped = aws.proxy.seen(byRole('TerminateInstances')).flatMap(({ ids }) => ids);
     assert.deepEqual(new Set(reaped), new Set(await idsOf('dead', 'protected')));
-    assert.equal(aws.proxy.seen(LAUNCH).length, 6);
+    assert.equal(aws.proxy.seen(LAUNCH).length, 8);
     for (const { params, session } of aws.proxy.seen(LAUNCH)) {
       assert.deepEqual(
         [session, params.InstanceType, params['NetworkInterface.1.AssociatePublicIpAddress']],
-        [undefined, 't3.nano', 'false'],
+        [undefined, 't3.micro', 'false'],
       );
       assert.equal(params.InstanceInitiatedShutdownBehavior, 'terminate');
+      assert.equal(params['MetadataOptions.HttpEndpoint'], 'enabled');
       assert.equal(atob(params.UserData), '#!/bin/sh\nshutdown -h +45\n');
     }
   });
 
-  it('asks first, and with no role says that IAM was not checked', async () => {
+  it('asks first, takes a type that the zone offers, and with no role says that IAM was not checked', async () => {
     policies.user = ANYTHING;
-    const { stdout } = await selftest(`--image ${IMAGES.arm.imageId}`, { input: 'y\n', status: 0 });
-    assert.match(stdout, /^launch +5 t4g.nano instances of ami-00000003, .*no public address$/m);
-    assert.match(stdout, /^cost .*\$0\.0\d+ an hour/m);
+    aws.proxy.launchLimits.offeredTypes = ['m5.large', 'm5.xlarge'];
+    const { stdout } = await selftest('--no-cloudtrail', { input: 'y\n', status: 0 });
+    assert.match(stdout, /^launch +6 m5.large instances of ami-00000002, 2 at a time$/m);
+    assert.doesNotMatch(stdout, /CloudTrail/);
     assert.match(stdout, /^ok +a dead cluster's instances are terminated: i-/m);
     assert.match(stdout, /^warn +IAM itself refuses .*not checked[^]*--role-arn/m);
     await assertCleanedUp();
   });
 
   it('launches nothing without a yes, or with input that cannot work', async () => {
-    assert.match((await selftest(`--role-arn ${ROLE}`, { input: 'n\n' })).stdout, /nothing was launched/);
+    const planOf = async (flags) => (await selftest(`--role-arn ${ROLE} ${flags}`, { input: 'n\n' })).stdout;
+    assert.match(await planOf('--instance-type m5.xlarge'), /^cost +\$0\.384 an hour[^]*nothing was launched/m);
+    for (const flags of ['--instance-type t4g.micro', `--image ${IMAGES.arm.imageId}`])
+      assert.match(await planOf(flags), /^launch +6 t4g.micro instances of ami-00000003/m);
     for (const [flags, message] of [
       [`--role-arn ${ROLE}`, /Pass --yes/],
       ['--yes --subnet subnet-00000000', /has no subnet subnet-00000000/],
       ['--yes --image ami-00000000', /has no image ami-00000000/],
       [`--yes --image ${IMAGES.windows.imageId}`, /would not end by themselves/],
       [`--yes --role-arn ${ROLE.replace('123', '999')}`, /is not in account 123456789012/],
+      ['--yes --instance-type t9.micro', /the zone us-east-1. does not offer t9.micro/],
+      ['--yes --instance-type t3.*', /--instance-type cannot be/],
+      [`--yes --instance-type t3.micro --image ${IMAGES.arm.imageId}`, /is for arm64, which t3.micro cannot run/],
+      ['--yes --tag team', /--tag cannot be/],
+      ['--yes --tag kubernetes.io/cluster/web=owned', /--tag cannot be/],
       ['--yes --region all', /needs one region/],
       ['--yes --dry-run', /has no dry run/],
     ])
@@ -106,34 +133,36 @@ describe('selftest', () => {
     assert.deepEqual(aws.proxy.writes(), []);
   });
 
+  const AFTER_TERMINATING = ['live', 'kept', 'protected', 'iam-kept', 'force'];
   /** Each spoils AWS, and names the lines that must then fail. No other may. */
   const FALSE = {
     async 'the role is too wide, and prices and the trail have another form'() {
       policies.role = ANYTHING;
       aws.proxy.on({ action: 'GetProducts' }, () => jsonReply({ PriceList: ['{"product":{},"offers":{}}'] }));
-      keepTrail((event) => ({ ...event, requestParameters: 'elsewhere' }));
+      aws.proxy.isTrailLate = true;
+      const { json, ...event } = pollEvent('web-a1b2c', Date.now());
+      aws.trailEvents({ ...event, json: JSON.stringify({ ...JSON.parse(json), requestParameters: 'elsewhere' }) });
       return { flags: EVERYTHING, failing: ['iam-kept', 'iam-untagged', 'prices', 'cloudtrail'] };
     },
     async 'the role is read-only'() {
       policies.role = await reaper.policy();
-      return { failing: ['terminated'], unchecked: ['live', 'kept', 'protected', 'iam-kept', 'force'] };
+      return { failing: ['terminated'], unchecked: AFTER_TERMINATING };
     },
     async 'instances end that should not'() {
       const spared = () => idsOf('live', 'kept', 'protected', 'untagged');
-      aws.proxy.after(byRole('TerminateInstances'), async () => aws.terminate(...(await spared())), { times: 1 });
+      aws.proxy.after(byRole('TerminateInstances'), async () => aws.terminate(...(await spared())));
       const failing = ['live', 'kept', 'protected', 'untagged'];
       return { flags: '--require-tag reaped-by=east', failing, unchecked: ['force'] };
     },
     async 'EC2 accepts a termination and does nothing'() {
       policies.role = await reaper.policy('--no-dry-run');
       aws.proxy.on(byRole('TerminateInstances'), (call) => ec2Reply(call, '<instancesSet/>'));
-      const unchecked = ['live', 'kept', 'protected', 'force'];
-      return { flags: '--request-timeout 3s', failing: ['terminated'], unchecked };
+      return { flags: '--request-timeout 3s', failing: ['terminated'], unchecked: AFTER_TERMINATING };
     },
     async "the pass's filters match nothing"() {
       policies.role = await reaper.policy('--no-dry-run');
       aws.proxy.on(byRole('DescribeInstances'), (call) => ec2Reply(call, '<reservationSet/>'));
-      return { failing: ['found', 'terminated'], unchecked: ['live', 'kept', 'protected', 'force'] };
+      return { failing: ['found', 'terminated'], unchecked: AFTER_TERMINATING };
     },
     async 'the role may not lift protection or read tags'() {
       policies.role = await reaper.policy('--no-dry-run');
@@ -152,13 +181,20 @@ describe('selftest', () => {
     });
   }
 
-  it('cleans up after a launch that is refused', async () => {
-    aws.proxy.on(LAUNCH, (call) => errorReply(call, 'VcpuLimitExceeded', 'Over the limit'), { skip: 2 });
-    const { json } = await asRole();
-    assert.deepEqual([json.errors[0].code, json.instances.length], ['VcpuLimitExceeded', 2]);
-    assert.deepEqual(withStatus({ json }, 'ok'), ['clean-up']);
-    await assertCleanedUp();
-  });
+  for (const [code, status, cure] of [
+    ['VcpuLimitExceeded', 400, /raise the On-Demand quota/],
+    ['InsufficientInstanceCapacity', 500, /another type with --instance-type/],
+    ['PendingVerification', 400, /not yet verified/],
+  ]) {
+    it(`takes ${code} for a clear refusal, and cleans up`, async () => {
+      const refusal = aws.proxy.on(LAUNCH, (call) => errorReply(call, code, 'No', status), { skip: 1 });
+      const { json } = await asRole();
+      assert.deepEqual([json.errors[0].code, json.instances.length, refusal.hits], [code, 1, 1]);
+      assert.match(json.errors[0].cure, cure);
+      assert.deepEqual(withStatus({ json }, 'ok'), ['clean-up']);
+      await assertCleanedUp();
+    });
+  }
 
   it('finds the instance of a launch whose answers were all lost', async () => {
     aws.proxy.loseReply(LAUNCH, { skip: 1 });
@@ -167,22 +203,34 @@ describe('selftest', () => {
     await assertCleanedUp();
   });
 
-  for (const [moment, match, skip] of [
-    ['during a launch', LAUNCH, 1],
-    ['during a pass, with an instance protected', { action: 'ListClusters' }, 0],
-  ]) {
-    it(`cleans up after Ctrl-C ${moment}`, async () => {
-      const interrupt = () => {
-        void child.kill('SIGINT');
-        return until('it has heard', () => child.stderr.includes('wrapping up'));
-      };
-      aws.proxy.after(match, interrupt, { skip, times: 1 });
-      const { json } = await asRole();
-      assert.deepEqual([json.errors[0].message, json.leftBehind], ['stopped by SIGINT', []]);
-      assert.equal(json.instances.length, skip ? 2 : 5);
-      await assertCleanedUp();
-    });
+  function interrupt(signal) {
+    void child.kill(signal);
+    return until('it has heard', () => child.stderr.includes('wrapping up'));
   }
+
+  it('cleans up after Ctrl-C during a pass, with an instance protected', async () => {
+    aws.proxy.after({ action: 'ListClusters' }, () => interrupt('SIGINT'), { times: 1 });
+    const { json } = await asRole();
+    assert.deepEqual([json.errors[0].message, json.instances.length, json.leftBehind], ['stopped by SIGINT', 2, []]);
+    await assertCleanedUp();
+  });
+
+  it('cleans up when its terminal closes during a launch, which can send SIGHUP twice', async () => {
+    aws.proxy.after(LAUNCH, () => interrupt('SIGHUP').then(() => interrupt('SIGHUP')), { times: 1 });
+    const { json } = await asRole();
+    assert.deepEqual([json.errors[0].message, json.instances.length, json.leftBehind], ['stopped by SIGHUP', 1, []]);
+    await assertCleanedUp();
+  });
+
+  it('logs all that a second Ctrl-C leaves, with the launch that had no answer yet', async () => {
+    aws.proxy.after(LAUNCH, () => interrupt('SIGINT').then(() => child.kill('SIGINT')), { skip: 1 });
+    const { stderr } = await asRole('', { status: 130 });
+    const [[known], all] = [await idsOf('protected'), await instances()];
+    const run = all.find(({ id }) => id === known).tags['karpenter-reaper.io/selftest'];
+    assert.equal(all.filter(({ tags }) => tags['karpenter-reaper.io/selftest'] === run).length, 2);
+    assert.match(stderr, new RegExp(`left behind: ${known}[^]*one more instance may exist`));
+    assert.match(stderr, new RegExp(`terminate-instances .* ${known}; aws ec2 describe-instances .*Values=${run}`));
+  });
 
   it('names what it could not remove, and removes the rest', async () => {
     const isKept = ({ tags }) => tags['karpenter-reaper.io/keep'];

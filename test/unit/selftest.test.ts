@@ -6,7 +6,11 @@ import { HOME, Sandbox } from '../../src/sandbox/sandbox.ts';
 
 describe("selftest's parts", () => {
   const { signal } = new AbortController();
-  const plan = { scope: HOME, zone: 'us-east-1a', image: { instanceType: 't3.nano' }, infraIDs: { live: 'test-live' } };
+  const plan = {
+    name: 'test-live',
+    scope: HOME,
+    template: { subnet: { zone: 'us-east-1a' }, instanceType: 't3.nano' },
+  };
   let sandbox, actors;
   beforeEach(() => {
     sandbox = new Sandbox();

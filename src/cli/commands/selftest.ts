@@ -32,8 +32,9 @@ async function announce(run: Invocation, plan: TestPlan, yes = false): Promise<v
   throw new Failure('stopped', 'nothing was launched', { code: 'not-confirmed' });
 }
 
-export const selftestCommand: Handler = async (run, _, { subnet, image, yes }) => {
+export const selftestCommand: Handler = async (run, _, options) => {
   const { settings } = run;
+  const { subnet, yes } = options;
   if (!subnet)
     throw usageError('selftest needs --subnet', 'Name a subnet that you may launch a few small instances in.');
   if (run.options['dryRun'] === true)
@@ -43,7 +44,7 @@ export const selftestCommand: Handler = async (run, _, { subnet, image, yes }) =
   const actors = await actorsFor(run);
   let plan: TestPlan | undefined;
   async function test(subnet: string): Promise<TestResult> {
-    plan = await planTest(actors, subnet, image);
+    plan = await planTest(actors, { ...options, subnet });
     await announce(run, plan, yes);
     return runTest(actors, plan, run.log);
   }
@@ -59,7 +60,8 @@ export const selftestCommand: Handler = async (run, _, { subnet, image, yes }) =
   const document = {
     ...{ schemaVersion: 1, command: 'selftest', version: BUILD_VERSION, ok },
     ...{ startedAt, finishedAt: toTime(systemClock.now()), ...plan?.scope, subnet },
-    ...{ image: plan?.image.id, instanceType: plan?.image.instanceType, costPerHour: plan?.dollarsPerHour ?? null },
+    ...{ image: plan?.template.image.id, instanceType: plan?.template.instanceType },
+    costPerHour: plan?.dollarsPerHour ?? null,
     ...{ launchedAs: plan?.user, reapedAs: plan?.role ?? plan?.user, checks, errors, ...made },
   };
   run.show(document, () => {

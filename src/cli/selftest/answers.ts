@@ -1,5 +1,5 @@
 /** Whether the Pricing API and CloudTrail answer as a pass expects. Neither check needs an instance. */
-import { TestInstances } from '../../aws/test-instances.ts';
+import { TestInstances } from '../../aws/selftest/instances.ts';
 import { Failure, attempt } from '../../model/failure.ts';
 import type { Poll } from '../../model/ports.ts';
 import type { Product } from '../../model/price.ts';
@@ -11,15 +11,12 @@ import { poll } from './poll.ts';
 /** A second try, since not every type is sold in every way in every zone. */
 const COMMON_TYPE = 'm5.xlarge';
 
-export async function checkPrices(
-  { reaper, clock, signal }: Actors,
-  { scope, zone, image }: TestPlan,
-): Promise<Finding> {
+export async function checkPrices({ reaper, clock, signal }: Actors, { scope, template }: TestPlan): Promise<Finding> {
   if (reaper.partitionOf(scope.region) !== 'aws') return notChecked('this partition has no price list in dollars');
   const products: Product[] = [
-    ...[image.instanceType, COMMON_TYPE].flatMap((type): Product[] => [
+    ...[template.instanceType, COMMON_TYPE].flatMap((type): Product[] => [
       { sort: 'on-demand', type },
-      { sort: 'spot', type, zone },
+      { sort: 'spot', type, zone: template.subnet.zone },
     ]),
     { sort: 'volume', type: 'gp3' },
     { sort: 'balancer', type: 'network' },
@@ -37,13 +34,13 @@ export async function checkPrices(
 }
 
 /** Makes a Karpenter's call, so that there is one to find in an account with no Karpenter. Gives its time. */
-export async function leaveTrail({ user, clock, signal }: Actors, { scope, infraIDs }: TestPlan): Promise<number> {
-  await new TestInstances(user.api(scope, signal)).pollLikeKarpenter(infraIDs.live);
+export async function leaveTrail({ user, clock, signal }: Actors, { scope, name }: TestPlan): Promise<number> {
+  await new TestInstances(user.api(scope, signal)).pollLikeKarpenter(name);
   return clock.now();
 }
 
 /** Waits for that call, or for a real Karpenter's, which shows more. */
-export async function checkTrail(actors: Actors, { scope, infraIDs }: TestPlan, calledAt: number): Promise<Finding> {
+export async function checkTrail(actors: Actors, { scope, name }: TestPlan, calledAt: number): Promise<Finding> {
   const { reaper, settings, signal } = actors;
   const window = {
     since: toTime(calledAt - 15 * MINUTE),
@@ -61,9 +58,7 @@ export async function checkTrail(actors: Actors, { scope, infraIDs }: TestPlan, 
   signal.throwIfAborted();
   if (polls instanceof Failure) return failed(polls.message, polls.cure);
   if (polls.length > 0)
-    return shown(
-      polls.some(({ infraID }) => infraID !== infraIDs.live) ? "a real Karpenter's" : "the test's own imitation",
-    );
+    return shown(polls.some(({ infraID }) => infraID !== name) ? "a real Karpenter's" : "the test's own imitation");
   return failed(
     `no poll showed within ${formatDuration(settings.timeout)}, not even the test's own`,
     'A pass waits 10 minutes for one, and takes silence for death. If --timeout was as long, do not rely on --cloudtrail, and please report this.',

@@ -1,9 +1,9 @@
-/** The instances of one self-test, from their launch to their removal, all with the user's credentials. */
-import { TestInstances } from '../../aws/test-instances.ts';
+/** The instances of one round, from their launch to their removal, all with the user's credentials. */
+import { TestInstances } from '../../aws/selftest/instances.ts';
 import { Failure, attempt, isFailure } from '../../model/failure.ts';
 import type { Resource } from '../../model/resource.ts';
 import { formatDuration } from '../../model/values.ts';
-import type { Actors, Purpose, TestPlan } from './plan.ts';
+import type { Actors, Purpose, Round, TestPlan } from './plan.ts';
 import { poll } from './poll.ts';
 
 export interface Launched {
@@ -17,6 +17,11 @@ export interface LeftBehind {
   reason: string;
 }
 
+const UNANSWERED_LAUNCH: LeftBehind = {
+  id: null,
+  reason: 'a launch got no clear answer, so one more instance may exist',
+};
+
 /** It cannot come back from either state, and is no longer billed. */
 export const isEnded = (state: string | undefined): boolean => state === 'shutting-down' || state === 'terminated';
 
@@ -24,12 +29,13 @@ export class Instances {
   readonly launched: Launched[] = [];
   /** Ctrl-C does not cut its calls off: a launch must be heard out to be undone, and the clean-up comes after. */
   private readonly ec2: TestInstances;
-  /** A launch that ended in an error may have made an instance all the same. */
-  private failedLaunch: { purpose: Purpose; token: string; failure: Failure } | undefined;
+  /** A launch that has named no instance: it is under way, or it failed. It may have made one all the same. */
+  private openLaunch: { purpose: Purpose; token: string; failure?: Failure } | undefined;
 
   constructor(
     private readonly actors: Actors,
     private readonly plan: TestPlan,
+    private readonly round: Round,
   ) {
     this.ec2 = new TestInstances(actors.user.api(plan.scope, new AbortController().signal));
   }
@@ -38,18 +44,19 @@ export class Instances {
     return this.launched.filter((one) => one.purpose === (purpose ?? one.purpose)).map(({ id }) => id);
   }
 
-  /** Resolves once all of them run. */
+  /** Resolves once all of them run, and a search by tag shows that. */
   async launch(onLaunch: (one: Launched) => void): Promise<Resource[]> {
-    const { actors, plan, ec2 } = this;
+    const { actors, plan, round, ec2 } = this;
     const { signal, settings } = actors;
-    for (const [index, { purpose, tags }] of plan.launches.entries()) {
+    for (const { purpose, tags } of round.launches) {
       signal.throwIfAborted();
-      const token = `${plan.name}-${index}`;
-      const id = await attempt(ec2.launch(plan.subnet, plan.image, tags, token));
+      this.openLaunch = { purpose, token: `${round.name}-${purpose}` };
+      const id = await attempt(ec2.launch(plan.template, tags, this.openLaunch.token));
       if (id instanceof Failure) {
-        this.failedLaunch = { purpose, token, failure: id };
+        this.openLaunch.failure = id;
         throw id;
       }
+      this.openLaunch = undefined;
       this.launched.push({ id, purpose });
       onLaunch({ id, purpose });
     }
@@ -69,7 +76,13 @@ export class Instances {
       () => ec2.byID(ids),
       (now) => allRun(now) || now.some(hasEnded),
     );
-    if (allRun(found)) return found;
+    if (allRun(found)) {
+      // A pass searches by tag, which can lag behind a search by ID. If it never catches up, the pass will show that.
+      const byTag = (): Promise<Resource[]> =>
+        actors.user.in(plan.scope, signal).find('instances', Object.values(round.infraIDs));
+      await poll(actors, settings.timeout, byTag, allRun);
+      return found;
+    }
     const ended = found.find(hasEnded);
     throw new Failure(
       'refused',
@@ -88,6 +101,19 @@ export class Instances {
     const read = async (): Promise<Map<string, string | undefined>> =>
       new Map((await this.ec2.byID(this.ids())).map(({ id, state }) => [id, state]));
     return poll({ clock }, settings.requestTimeout, read, (states) => awaited.every((id) => isEnded(states.get(id))));
+  }
+
+  /** An instance that is still shutting down may count against the account's quota. */
+  async awaitTerminated(): Promise<void> {
+    const { actors, ec2 } = this;
+    const areTerminated = (found: Resource[]): boolean => found.every(({ state }) => state === 'terminated');
+    await poll(actors, actors.settings.timeout, () => ec2.byID(this.ids()), areTerminated);
+  }
+
+  /** What may be left if the process ends now, with no clean-up. */
+  abandoned(): LeftBehind[] {
+    const known = this.launched.map(({ id }) => ({ id, reason: 'it may still be running' }));
+    return this.openLaunch ? [...known, UNANSWERED_LAUNCH] : known;
   }
 
   /** Terminates all that it launched. One failure stops nothing else. */
@@ -124,19 +150,19 @@ export class Instances {
 
   /** Adds its instance to `launched`, if it made one. Unless AWS said no, finding none proves nothing. */
   private async settleFailedLaunch(): Promise<LeftBehind[]> {
-    if (!this.failedLaunch) return [];
-    const { purpose, token, failure } = this.failedLaunch;
+    if (!this.openLaunch) return [];
+    const { purpose, token, failure } = this.openLaunch;
     const { clock, settings } = this.actors;
     const search = async (): Promise<Resource[]> => {
       const found = await attempt(this.ec2.byToken(token));
       return found instanceof Failure ? [] : found;
     };
-    const wasRefused = isFailure(failure, 'denied', 'barred', 'refused', 'not-found');
+    const wasRefused = isFailure(failure, 'denied', 'barred', 'credentials', 'throttled', 'refused', 'not-found');
     const isSettled = (found: Resource[]): boolean => wasRefused || found.length > 0;
     const found = await poll({ clock }, settings.requestTimeout, search, isSettled);
     this.launched.push(...found.map(({ id }) => ({ id, purpose })));
-    return isSettled(found)
-      ? []
-      : [{ id: null, reason: 'a launch got no clear answer, so one more instance may exist' }];
+    if (!isSettled(found)) return [UNANSWERED_LAUNCH];
+    this.openLaunch = undefined;
+    return [];
   }
 }

@@ -8,9 +8,19 @@ import { SECOND } from '../../model/values.ts';
 import { reap } from '../../pass/reap.ts';
 import { portTo } from '../../sandbox/call.ts';
 import { SandboxCluster } from '../../sandbox/cluster.ts';
-import { resolveSettings } from '../settings/resolve.ts';
+import { flagLayer, resolveSettings } from '../settings/resolve.ts';
 import { fenced } from './fence.ts';
-import type { Actors, TestPlan } from './plan.ts';
+import type { Actors, Round, TestPlan } from './plan.ts';
+
+/** The guards that would make a pass wait are off, since the fence bounds it. Prices and CloudTrail have their own checks. */
+const REAP_AT_ONCE = {
+  dryRun: false,
+  resources: 'instances',
+  gracePeriod: '0',
+  canary: '0',
+  cloudtrail: false,
+  prices: false,
+};
 
 /** If this machine's clock is behind AWS's, the instances would look as if launched after their cluster's deletion. */
 function laterThanLaunches(clock: Clock, running: Resource[]): Clock {
@@ -27,11 +37,12 @@ export class Passes {
 
   constructor(
     private readonly actors: Actors,
-    private readonly plan: TestPlan,
+    plan: TestPlan,
+    private readonly round: Round,
     running: Resource[],
     log: Log,
   ) {
-    const infraIDs = Object.values(plan.infraIDs);
+    const infraIDs = Object.values(round.infraIDs);
     const clock = laterThanLaunches(actors.clock, running);
     const cluster = (this.cluster = new SandboxCluster(clock, plan.name));
     for (const infraID of infraIDs) cluster.create({ ...plan.scope, name: infraID, infraID });
@@ -52,12 +63,11 @@ export class Passes {
       cloud: () => cloud,
       apiAnswers: () => Promise.resolve(false),
     };
-    // Only the settings that bear on the role's rights. Prices and CloudTrail have checks of their own.
+    // Of the user's settings, only those that bear on the role's rights.
     const { requireTag, eksCheck, requestTimeout, timeout } = actors.settings;
     this.settings = {
-      ...resolveSettings([]).settings,
-      ...{ requireTag, eksCheck, requestTimeout, timeout },
-      ...{ dryRun: false, gracePeriod: 0, prices: false, resources: ['instances'], region: [plan.scope.region] },
+      ...resolveSettings([flagLayer(REAP_AT_ONCE)]).settings,
+      ...{ requireTag, eksCheck, requestTimeout, timeout, region: [plan.scope.region] },
     };
   }
 
@@ -69,10 +79,10 @@ export class Passes {
   }
 
   deleteDeadCluster(): void {
-    this.cluster.delete(`clusters/${this.plan.infraIDs.dead}`);
+    this.cluster.delete(`clusters/${this.round.infraIDs.dead}`);
   }
 
   askForForce(): void {
-    this.cluster.annotateRecord(this.plan.infraIDs.dead, { [ANNOTATION.force]: 'true' });
+    this.cluster.annotateRecord(this.round.infraIDs.dead, { [ANNOTATION.force]: 'true' });
   }
 }

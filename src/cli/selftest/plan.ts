@@ -1,22 +1,27 @@
 /** What `selftest` will launch, and where. Everything that can be found wrong for free is found here. */
 import { randomBytes } from 'node:crypto';
 import type { AwsCloud } from '../../aws/cloud.ts';
-import { TestInstances, type Image } from '../../aws/test-instances.ts';
+import { TestInstances, type Template } from '../../aws/selftest/instances.ts';
+import { TestSite } from '../../aws/selftest/site.ts';
 import { Failure, attempt, usageError } from '../../model/failure.ts';
 import { GROUP, TAG } from '../../model/names.ts';
 import type { Clock } from '../../model/ports.ts';
 import { splitTag } from '../../model/required-tag.ts';
 import type { Tags } from '../../model/resource.ts';
-import { ALL_REGIONS, roleFor, scopeKey, type Scope } from '../../model/scope.ts';
+import { ALL_REGIONS, roleFor, type Scope } from '../../model/scope.ts';
 import type { Settings } from '../../model/settings.ts';
 import { toTime } from '../../model/values.ts';
 import { karpenterTags } from '../../sandbox/region.ts';
+import { chooseTemplate, type LaunchOptions } from './template.ts';
 
 /** On every instance of a run, with the run's name as its value. */
 export const SELFTEST_TAG = `${GROUP}/selftest`;
 
-/** All but `live` belong to the dead cluster. `untagged` lacks the tag of --require-tag. */
-export type Purpose = 'live' | 'dead' | 'kept' | 'protected' | 'untagged';
+/** An instance that a pass must spare. `untagged` lacks the tag of --require-tag. */
+export type Subject = 'protected' | 'live' | 'kept' | 'untagged';
+
+/** All but `live` belong to a dead cluster. */
+export type Purpose = Subject | 'dead';
 
 /** The two identities. Without --role-arn, `reaper` is the user too. */
 export interface Actors {
@@ -28,19 +33,29 @@ export interface Actors {
   signal: AbortSignal;
 }
 
+/**
+ * Two instances that run together: the subject, and a `dead` one whose termination shows that the pass was at work.
+ * No more run at a time, since a new account's quota may be 5 vCPUs.
+ */
+export interface Round {
+  name: string;
+  subject: Subject;
+  infraIDs: { live: string; dead: string };
+  launches: { purpose: Purpose; tags: Tags }[];
+}
+
 export interface TestPlan {
   name: string;
   scope: Scope;
   user: string;
   role?: string;
-  subnet: string;
-  zone: string;
-  image: Image;
-  infraIDs: { live: string; dead: string };
-  launches: { purpose: Purpose; tags: Tags }[];
-  /** For all of them and their disks, at list prices, if those could be read. */
+  template: Template;
+  rounds: Round[];
+  /** For one round's instances and their disks, at list prices, if those could be read. */
   dollarsPerHour?: number;
 }
+
+export const INSTANCES_A_ROUND = 2;
 
 async function regionOf({ user, settings }: Actors): Promise<string> {
   const [region = await user.defaultRegion(), ...others] = settings.region;
@@ -48,25 +63,41 @@ async function regionOf({ user, settings }: Actors): Promise<string> {
   throw usageError('selftest needs one region', "Name the subnet's with --region.");
 }
 
-function launchesOf(name: string, infraIDs: TestPlan['infraIDs'], { requireTag }: Settings): TestPlan['launches'] {
-  const required = Object.fromEntries(requireTag ? [splitTag(requireTag)] : []);
-  const purposes: Purpose[] = ['live', 'dead', 'dead', 'kept', 'protected'];
-  if (requireTag) purposes.push('untagged');
-  return purposes.map((purpose) => ({
-    purpose,
-    tags: {
-      Name: `${name}-${purpose}`,
-      ...(purpose !== 'untagged' && required),
-      ...karpenterTags(purpose === 'live' ? infraIDs.live : infraIDs.dead),
-      ...(purpose === 'kept' && { [TAG.keep]: 'true' }),
-      [SELFTEST_TAG]: name,
-    },
-  }));
+/** Each round has clusters of its own, since EC2 may go on listing the last round's instances as running. */
+function roundsOf(run: string, usersTags: Tags, { requireTag }: Settings): Round[] {
+  const subjects: Subject[] = ['protected', 'live', 'kept'];
+  if (requireTag) subjects.push('untagged');
+
+  function tagsFor(purpose: Purpose, infraID: string): Tags {
+    const tags = new Map(Object.entries({ Name: `${run}-${purpose}`, ...usersTags, ...karpenterTags(infraID) }));
+    tags.set(SELFTEST_TAG, run);
+    if (purpose === 'kept') tags.set(TAG.keep, 'true');
+    if (requireTag) {
+      const [key, value] = splitTag(requireTag);
+      if (purpose === 'untagged') tags.delete(key);
+      else tags.set(key, value);
+    }
+    return Object.fromEntries(tags);
+  }
+
+  return subjects.map((subject, index) => {
+    const name = `${run}-${index + 1}`;
+    const infraIDs = { live: `${name}-live`, dead: `${name}-dead` };
+    const launches = [subject, 'dead' as const].map((purpose) => ({
+      purpose,
+      tags: tagsFor(purpose, purpose === 'live' ? infraIDs.live : infraIDs.dead),
+    }));
+    return { name, subject, infraIDs, launches };
+  });
 }
 
-async function priceOfOne({ reaper, clock, signal }: Actors, scope: Scope, image: Image): Promise<number | undefined> {
+async function priceOfOne(
+  { reaper, clock, signal }: Actors,
+  scope: Scope,
+  { image, instanceType }: Template,
+): Promise<number | undefined> {
   const products = [
-    { sort: 'on-demand', type: image.instanceType },
+    { sort: 'on-demand', type: instanceType },
     { sort: 'volume', type: 'gp3' },
   ] as const;
   const prices = await attempt(reaper.in(scope, signal).prices([...products], toTime(clock.now())));
@@ -74,7 +105,7 @@ async function priceOfOne({ reaper, clock, signal }: Actors, scope: Scope, image
   return instance && gibibyte ? instance + gibibyte * image.gibibytes : undefined;
 }
 
-export async function planTest(actors: Actors, subnet: string, imageID: string | undefined): Promise<TestPlan> {
+export async function planTest(actors: Actors, options: LaunchOptions): Promise<TestPlan> {
   const { user, reaper, settings, signal } = actors;
   const region = await regionOf(actors);
   const { account, arn } = await user.identity([region], signal);
@@ -87,25 +118,18 @@ export async function planTest(actors: Actors, subnet: string, imageID: string |
     );
   }
 
-  const ec2 = new TestInstances(user.api(scope, signal));
-  const [zone, image] = await Promise.all([ec2.zoneOf(subnet), ec2.image(imageID)]);
-  if (!zone)
-    throw usageError(`${scopeKey(scope)} has no subnet ${subnet}`, 'Check --subnet, --region and AWS_PROFILE.');
-  if (!image) {
-    throw usageError(
-      `${scopeKey(scope)} has no image ${imageID ?? 'of Amazon Linux 2023'}`,
-      'Name a Linux image of that region with --image.',
-    );
-  }
-
+  const api = user.api(scope, signal);
+  const template = await chooseTemplate(new TestSite(api), scope, options);
   const name = `reaper-selftest-${randomBytes(6).toString('hex')}`;
-  const infraIDs = { live: `${name}-live`, dead: `${name}-dead` };
+  const rounds = roundsOf(name, options.tag ?? {}, settings);
+  // A policy may object to the tags of only one of them.
+  for (const { tags } of rounds.flatMap(({ launches }) => launches))
+    await new TestInstances(api).rehearseLaunch(template, tags);
+
   // A role that cannot be assumed, or cannot read, would fail every check.
   await reaper.identity([region], signal);
-  await reaper.in(scope, signal).find('instances', [infraIDs.dead]);
+  await reaper.in(scope, signal).find('instances', [name]);
 
-  const launches = launchesOf(name, infraIDs, settings);
-  const each = settings.prices ? await priceOfOne(actors, scope, image) : undefined;
-  const dollarsPerHour = each && each * launches.length;
-  return { name, scope, user: arn, role, subnet, zone, image, infraIDs, launches, dollarsPerHour };
+  const each = settings.prices ? await priceOfOne(actors, scope, template) : undefined;
+  return { name, scope, user: arn, role, template, rounds, dollarsPerHour: each && each * INSTANCES_A_ROUND };
 }

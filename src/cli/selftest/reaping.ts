@@ -1,11 +1,11 @@
-/** The story: two clusters are seen live, one is deleted and reaped, and then forced. EC2's own word decides each fact. */
+/** One round: two clusters are seen live, one is deleted and reaped, and then forced. EC2's own word decides each fact. */
 import type { Failure } from '../../model/failure.ts';
 import type { Report, ResourceReport } from '../../model/report.ts';
 import type { Resource } from '../../model/resource.ts';
 import { failed, notChecked, shown, type Finding, type Findings } from './facts.ts';
 import { isEnded, type Instances } from './instances.ts';
 import type { Passes } from './passes.ts';
-import type { Actors, Purpose, TestPlan } from './plan.ts';
+import type { Actors, Purpose, Round, TestPlan } from './plan.ts';
 import { poll } from './poll.ts';
 
 const ATTACH = 'Attach the policy that `karpenter-reaper iam-policy --no-dry-run` prints for the same settings.';
@@ -30,6 +30,7 @@ export class Reaping {
   constructor(
     private readonly actors: Actors,
     private readonly plan: TestPlan,
+    private readonly round: Round,
     private readonly instances: Instances,
     private readonly passes: Passes,
     private readonly findings: Findings,
@@ -37,65 +38,74 @@ export class Reaping {
 
   async play(running: Resource[]): Promise<void> {
     const { findings, instances, passes } = this;
-    await this.askIAM(running);
+    const { subject } = this.round;
+    if (subject === 'kept' || subject === 'untagged') findings[`iam-${subject}`] = await this.askIAM(running);
     const first = await passes.run();
     passes.deleteDeadCluster();
     const report = await passes.run();
 
     const problem = [...first.errors, ...report.errors].find(({ source }) => source !== 'deletion');
-    findings.read = problem ? failed(problem.message, problem.cure) : shown();
-    findings.found = this.found(report);
-    findings.terminated = await this.ended(report, instances.ids('dead'));
+    this.addToEarlierRounds('read', problem ? failed(problem.message, problem.cure) : shown());
+    this.addToEarlierRounds('found', this.found(report));
+    this.addToEarlierRounds('terminated', await this.ended(report, instances.ids('dead')));
+
+    if (subject === 'protected') {
+      findings.protected = await this.spared(report, (id) => isProtected(report, id));
+      findings.force =
+        findings.protected.status === 'ok' ? await this.force() : notChecked('no protection was shown to hold');
+      return;
+    }
+    // The other subjects must outlive force too.
+    passes.askForForce();
+    const forced = await passes.run();
+    findings[subject] = await this.spared(forced, (id) =>
+      subject === 'live'
+        ? this.clusterIn(forced, 'live')?.verdict === 'live'
+        : resourceIn(forced, id)?.action === 'kept',
+    );
+  }
+
+  /** Every round shows these facts. The first failure stands, and until then the details add up. */
+  private addToEarlierRounds(fact: 'read' | 'found' | 'terminated', finding: Finding): void {
+    const earlier = this.findings[fact];
+    if (earlier?.status === 'fail') return;
+    const addsUp = finding.status === 'ok' && earlier?.detail;
+    this.findings[fact] = addsUp ? shown(`${earlier.detail}, ${finding.detail}`) : finding;
+  }
+
+  private async spared(report: Report, isExpected: (id: string) => boolean): Promise<Finding> {
+    const [id = ''] = this.instances.ids(this.round.subject);
+    const state = (await this.instances.states()).get(id);
+    if (state !== 'running') return failed(`${id} is ${state ?? 'not listed'}`, REPORT_IT);
     // A pass that terminates nothing spares everything, which shows nothing.
-    const hasReaped = findings.terminated.status === 'ok';
-    const spared = async (purpose: Purpose, report: Report, isExpected: (id: string) => boolean): Promise<Finding> => {
-      const [id = ''] = instances.ids(purpose);
-      const state = (await instances.states()).get(id);
-      if (state !== 'running') return failed(`${id} is ${state ?? 'not listed'}`, REPORT_IT);
-      if (!hasReaped) return notChecked('the pass terminated no other instance either');
-      return isExpected(id)
-        ? shown(id)
-        : failed(`${id} runs, but the pass has it as ${accountOf(report, id)}`, cureIn(report));
-    };
-
-    findings.protected = await spared('protected', report, (id) => isProtected(report, id));
-    const last = findings.protected.status === 'ok' ? await this.force() : report;
-    findings.force ??= notChecked('no protection was shown to hold');
-
-    // Last, because these must outlive force too.
-    const isKept = (id: string): boolean => resourceIn(last, id)?.action === 'kept';
-    findings.live = await spared('live', last, () => this.clusterIn(last, 'live')?.verdict === 'live');
-    findings.kept = await spared('kept', last, isKept);
-    if (instances.ids('untagged').length > 0) findings.untagged = await spared('untagged', last, isKept);
+    if (this.findings.terminated?.status !== 'ok') return notChecked('the pass terminated no other instance either');
+    if (isExpected(id)) return shown(id);
+    return failed(`${id} runs, but the pass has it as ${accountOf(report, id)}`, cureIn(report));
   }
 
   private clusterIn({ clusters }: Report, which: 'live' | 'dead'): Report['clusters'][number] | undefined {
-    return clusters.find(({ infraID }) => infraID === this.plan.infraIDs[which]);
+    return clusters.find(({ infraID }) => infraID === this.round.infraIDs[which]);
   }
 
   /** By DryRun. A refusal counts only if the same call is allowed for an instance that differs by that one tag. */
-  private async askIAM(running: Resource[]): Promise<void> {
-    const { actors, plan, instances, findings } = this;
+  private async askIAM(running: Resource[]): Promise<Finding> {
+    const { actors, plan, round, instances } = this;
     const cloud = actors.reaper.in(plan.scope, actors.signal);
     const objectionTo = async (purpose: Purpose): Promise<Failure | undefined> => {
       const instance = running.find(({ id }) => instances.ids(purpose).includes(id));
       return instance && cloud.rehearse(instance);
     };
-    const ordinary = await objectionTo('dead');
-    for (const purpose of ['kept', 'untagged'] as const) {
-      const [id] = instances.ids(purpose);
-      if (!id) continue;
-      const objection = await objectionTo(purpose);
-      let finding: Finding;
-      if (!objection && plan.role)
-        finding = failed(`${plan.role} may terminate ${id}`, `${ATTACH} Take off any wider one.`);
-      else if (!objection)
-        finding = notChecked('your own credentials may terminate it', "Name the reaper's role with --role-arn.");
-      else if (ordinary) finding = notChecked('an ordinary instance is refused too');
-      else if (objection.kind === 'denied' || objection.kind === 'barred') finding = shown(objection.code);
-      else finding = failed(objection.message, objection.cure);
-      findings[`iam-${purpose}`] = finding;
-    }
+    const objection = await objectionTo(round.subject);
+    if (!objection && plan.role)
+      return failed(
+        `${plan.role} may terminate ${instances.ids(round.subject).join()}`,
+        `${ATTACH} Take off any wider one.`,
+      );
+    if (!objection)
+      return notChecked('your own credentials may terminate it', "Name the reaper's role with --role-arn.");
+    if (await objectionTo('dead')) return notChecked('an ordinary instance is refused too');
+    if (objection.kind === 'denied' || objection.kind === 'barred') return shown(objection.code);
+    return failed(objection.message, objection.cure);
   }
 
   private found(report: Report): Finding {
@@ -103,9 +113,9 @@ export class Reaping {
     const wanted = instances.ids().filter((id) => !instances.ids('live').includes(id));
     const missed = wanted.filter((id) => !resourceIn(report, id));
     const { verdict = 'not reported', reason } = this.clusterIn(report, 'dead') ?? {};
-    if (missed.length === 0 && verdict === 'due') return shown(`${wanted.length} of ${wanted.length}`);
-    const standing = `the cluster is ${verdict}${reason ? ` (${reason})` : ''}`;
-    return failed(missed.length > 0 ? `the pass missed ${missed.join(', ')}; ${standing}` : standing, cureIn(report));
+    if (missed.length === 0 && verdict === 'due') return shown();
+    const outcome = `the cluster is ${verdict}${reason ? ` (${reason})` : ''}`;
+    return failed(missed.length > 0 ? `the pass missed ${missed.join(', ')}; ${outcome}` : outcome, cureIn(report));
   }
 
   private async ended(report: Report, ids: string[]): Promise<Finding> {
@@ -121,7 +131,7 @@ export class Reaping {
   }
 
   /** EC2 may still enforce a protection just after it was lifted. The next pass then finishes, here as in real use. */
-  private async force(): Promise<Report> {
+  private async force(): Promise<Finding> {
     const { actors, passes, instances } = this;
     const [id = ''] = instances.ids('protected');
     passes.askForForce();
@@ -131,7 +141,6 @@ export class Reaping {
       () => passes.run(),
       (one) => !isProtected(one, id),
     );
-    this.findings.force = await this.ended(report, [id]);
-    return report;
+    return this.ended(report, [id]);
   }
 }

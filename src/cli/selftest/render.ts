@@ -1,12 +1,12 @@
 /** `selftest` in words: what it is about to do, and what it found. */
-import { LIFETIME_MINUTES } from '../../aws/test-instances.ts';
+import { LIFETIME_MINUTES } from '../../aws/selftest/instances.ts';
 import { scopeKey } from '../../model/scope.ts';
 import { commandLine } from '../../model/shell.ts';
 import { plural } from '../../model/words.ts';
 import type { Page, Tone } from '../../report/terminal.ts';
 import type { Line } from './facts.ts';
 import type { LeftBehind } from './instances.ts';
-import { SELFTEST_TAG, type TestPlan } from './plan.ts';
+import { INSTANCES_A_ROUND, SELFTEST_TAG, type TestPlan } from './plan.ts';
 
 const LABELS: Record<Line['status'], [string, Tone]> = {
   ok: ['ok    ', 'green'],
@@ -15,17 +15,19 @@ const LABELS: Record<Line['status'], [string, Tone]> = {
 };
 
 export function renderPlan(page: Page, plan: TestPlan): string {
-  const { launches, image, dollarsPerHour } = plan;
+  const { rounds, dollarsPerHour } = plan;
+  const { image, instanceType, subnet, securityGroups } = plan.template;
   const cost =
     dollarsPerHour === undefined
-      ? `about $0.01 an hour each; no list price was read`
+      ? 'not known, since no list price was read'
       : `$${dollarsPerHour.toFixed(3)} an hour in all, at list prices for Linux and gp3`;
   const rows = {
-    launch: `${launches.length} ${image.instanceType} instances of ${image.id}, each with ${image.gibibytes} GiB of disk and no public address`,
-    in: `${plan.subnet} (${plan.zone}) of ${scopeKey(plan.scope)}, as ${plan.user}`,
-    'tagged as': `Karpenter's, of the made-up clusters ${Object.values(plan.infraIDs).join(' and ')}`,
+    launch: `${rounds.length * INSTANCES_A_ROUND} ${instanceType} instances of ${image.id}, ${INSTANCES_A_ROUND} at a time`,
+    'each with': `${image.gibibytes} GiB of encrypted disk, ${securityGroups.join(', ') || "the VPC's default security group"} and no public address`,
+    in: `${subnet.id} (${subnet.zone}) of ${scopeKey(plan.scope)}, as ${plan.user}`,
+    'tagged as': `Karpenter's, of made-up clusters whose names start with ${plan.name}`,
     'reap as': plan.role ?? "you, since no --role-arn names the reaper's role",
-    cost: `${cost}. The test takes a few minutes.`,
+    cost: `${cost}. The test takes about 10 minutes.`,
     'if killed': `the instances end by themselves ${LIFETIME_MINUTES} minutes after they boot, provided that the image runs its user data`,
   };
   for (const [label, text] of Object.entries(rows)) page.text(text, { label: label.padEnd(11), labelTone: 'bold' });

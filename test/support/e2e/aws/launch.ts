@@ -1,7 +1,7 @@
 /** Images and launches, as far as `selftest` needs them. */
 import { AwsError } from './errors.ts';
 import { filtersOf, passing } from './filters.ts';
-import { ec2Reply, listOf } from './wire.ts';
+import { ec2Reply, listOf, textOf } from './wire.ts';
 
 const linux = (date, architecture) => ({
   name: `al2023-ami-minimal-2023.9.${date.replaceAll('-', '')}.0-kernel-6.1-${architecture}`,
@@ -35,11 +35,77 @@ export function describeImages(call) {
   return ec2Reply(call, `<imagesSet>${items.join('')}</imagesSet>`);
 }
 
+/** The architecture and vCPUs of some instance types. */
+const TYPES = {
+  't2.micro': ['x86_64', 1],
+  't3.nano': ['x86_64', 2],
+  't3.micro': ['x86_64', 2],
+  't4g.micro': ['arm64', 2],
+  'm5.large': ['x86_64', 2],
+  'm5.xlarge': ['x86_64', 4],
+};
+const FREE_PLAN_TYPES = ['t3.micro', 't4g.micro'];
+
+/** How an account limits launches. Tests change `proxy.launchLimits`. */
+export const noLaunchLimits = () => ({
+  /** What every zone offers. */
+  offeredTypes: Object.keys(TYPES),
+  isFreePlan: false,
+  vcpuQuota: Infinity,
+  /** The account that shares the subnets with this one. */
+  subnetOwner: undefined,
+});
+
+export function describeInstanceTypeOfferings(call, { launchLimits }) {
+  const { params, region } = call;
+  const zones = [...'abcdef'].map((letter) => region + letter);
+  const locations = params.LocationType === 'availability-zone' ? zones : [region];
+  const passes = passing(filtersOf(params), { location: (one) => one.location, 'instance-type': (one) => one.type });
+  const items = locations
+    .flatMap((location) => launchLimits.offeredTypes.map((type) => ({ location, type })))
+    .filter(passes)
+    .map(({ location, type }) => `<item><instanceType>${type}</instanceType><location>${location}</location></item>`);
+  return ec2Reply(call, `<instanceTypeOfferingSet>${items.join('')}</instanceTypeOfferingSet>`);
+}
+
+export function describeInstanceTypes(call) {
+  const items = listOf(call.params, 'InstanceType').map((type) => {
+    if (!TYPES[type]) throw new AwsError('InvalidInstanceType', `These instance types do not exist: [${type}]`);
+    const architectures = `<supportedArchitectures><item>${TYPES[type][0]}</item></supportedArchitectures>`;
+    return `<item><instanceType>${type}</instanceType><processorInfo>${architectures}</processorInfo></item>`;
+  });
+  return ec2Reply(call, `<instanceTypeSet>${items.join('')}</instanceTypeSet>`);
+}
+
+/** A shared subnet is listed with the account that owns it. */
+export async function describeSubnets(call, { moto, launchLimits: { subnetOwner } }) {
+  const reply = await moto.send(call);
+  return subnetOwner ? { ...reply, body: `${reply.body}`.replace(/<ownerId>\d*/g, `<ownerId>${subnetOwner}`) } : reply;
+}
+
+/** A dry run makes none of these checks, since AWS promises only that it checks permissions. */
+function checkLaunch(params, { offeredTypes, isFreePlan, vcpuQuota, subnetOwner }, instances) {
+  const type = params.InstanceType;
+  if (subnetOwner && !params['NetworkInterface.1.SecurityGroupId.1'])
+    throw new AwsError('InvalidGroup.NotFound', "A participant cannot use the VPC's default security group");
+  if (!offeredTypes.includes(type)) throw new AwsError('Unsupported', `${type} is not supported in this zone`);
+  if (isFreePlan && !FREE_PLAN_TYPES.includes(type))
+    throw new AwsError('InvalidParameterCombination', 'The specified instance type is not eligible for Free Tier.');
+  if (params['CreditSpecification.CpuCredits'] && !/^t\d/.test(type))
+    throw new AwsError('InstanceCreditSpecification.NotSupported', `${type} has no CPU credits`);
+  const inUse = instances
+    .filter(({ fields }) => !['stopped', 'terminated'].includes(fields['instance-state-name']))
+    .map(({ xml }) => TYPES[textOf(xml, 'instanceType')]?.[1] ?? 0);
+  if (inUse.reduce((sum, vcpus) => sum + vcpus, TYPES[type][1]) > vcpuQuota)
+    throw new AwsError('VcpuLimitExceeded', `The request needs more than your limit of ${vcpuQuota} vCPUs`);
+}
+
 /** EC2 launches once for a client token, and takes a disk's size from the image. moto does neither. */
-export async function runInstances(call, { inventory, moto }) {
+export async function runInstances(call, { inventory, moto, launchLimits }) {
   const all = await inventory.list(call, 'DescribeInstances');
   const earlier = all.find(({ fields }) => fields['client-token'] === call.params.ClientToken);
   if (earlier) return ec2Reply(call, `<instancesSet>${earlier.xml}</instancesSet>`);
+  checkLaunch(call.params, launchLimits, all);
   const params = Object.entries(call.params).filter(([name]) => !name.startsWith('BlockDeviceMapping.'));
   return moto.send({ ...call, body: new URLSearchParams(params).toString() });
 }
