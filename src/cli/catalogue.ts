@@ -8,6 +8,9 @@ import {
   parseGlobs,
   parseGrouping,
   parseID,
+  parseInstanceType,
+  parseSecurityGroups,
+  parseTags,
   parseReason,
   parseSince,
   parseTrust,
@@ -227,6 +230,17 @@ export const COMMANDS: CommandSpec[] = [
       new Option('--image <AMI>', 'A Linux image that runs its user data (default: Amazon Linux 2023)').argParser(
         parseID('--image', 'ami'),
       ),
+      new Option('--instance-type <TYPE>', 'What to launch (default: a small type that the zone offers)').argParser(
+        parseInstanceType,
+      ),
+      new Option(
+        '--security-group <ID>',
+        "In place of the VPC's default group; needed in a shared subnet; can be repeated",
+      ).argParser(parseSecurityGroups),
+      new Option(
+        '--tag <KEY=VALUE>',
+        'A tag that your account demands of instances or disks; can be repeated',
+      ).argParser(parseTags),
       new Option('-y, --yes', 'Do not ask'),
     ],
     settings: [
@@ -244,7 +258,7 @@ export const COMMANDS: CommandSpec[] = [
     ],
     examples: [
       'selftest --subnet subnet-0123456789abcdef0',
-      'selftest --subnet "$SUBNET" --role-arn "$ROLE_ARN" --cloudtrail --yes -o json',
+      'selftest --subnet "$SUBNET" --role-arn "$ROLE_ARN" --yes -o json',
     ],
     load: async () => (await import('./commands/selftest.ts')).selftestCommand,
   },

@@ -1,6 +1,7 @@
 /** What a command's code is given. */
 import type { Grouping } from '../model/history.ts';
 import type { Verdict } from '../model/names.ts';
+import type { Tags } from '../model/resource.ts';
 import type { Time } from '../model/values.ts';
 import type { Invocation } from './invocation.ts';
 
@@ -21,6 +22,9 @@ export interface CommandOptions {
   stop?: string[];
   subnet?: string;
   image?: string;
+  instanceType?: string;
+  securityGroup?: string[];
+  tag?: Tags;
   trust?: string[];
   verdict?: Verdict[];
   /** A time, or how many milliseconds ago. */

@@ -18,6 +18,8 @@ for (const [signal, status] of [
     stop.signal.aborted ? process.exit(status) : stop.abort(new Failure('stopped', `stopped by ${signal}`)),
   );
 }
+// A terminal that closes can send this twice, so it never ends the process at once.
+process.on('SIGHUP', () => stop.abort(new Failure('stopped', 'stopped by SIGHUP')));
 
 const status = await runProgram(process.argv.slice(2), stop.signal);
 await flush();

@@ -2,7 +2,10 @@
 import { unique } from '../model/collections.ts';
 import { usageError } from '../model/failure.ts';
 import { GROUPINGS, type Grouping } from '../model/history.ts';
+import { looksLikeOurs } from '../model/lookalike.ts';
 import { VERDICTS, type Verdict } from '../model/names.ts';
+import { splitTag } from '../model/required-tag.ts';
+import { clustersNamedIn, type Tags } from '../model/resource.ts';
 import { parseDuration, splitList, toTime, type Time } from '../model/values.ts';
 import { globMistake } from './settings/glob.ts';
 import { didYouMean } from './settings/suggest.ts';
@@ -83,6 +86,22 @@ export const parseID =
     if (new RegExp(`^${prefix}-([\\da-f]{8}|[\\da-f]{17})$`).test(text)) return text;
     throw refusal(flag, text, `Write an ID such as ${prefix}-0123456789abcdef0.`);
   };
+
+export const parseSecurityGroups = (text: string, earlier: string[] = []): string[] =>
+  unique([...earlier, parseID('--security-group', 'sg')(text)]);
+
+export function parseInstanceType(text: string): string {
+  if (/^[a-z][a-z\d-]*\.[a-z\d-]+$/.test(text)) return text;
+  throw refusal('--instance-type', text, 'Write an EC2 instance type, such as t3.micro.');
+}
+
+export function parseTags(text: string, earlier: Tags = {}): Tags {
+  const [key, value] = splitTag(text);
+  if (!key || !text.includes('=')) throw refusal('--tag', text, 'Write one tag as KEY=VALUE.');
+  if (looksLikeOurs(key) || clustersNamedIn({ [key]: value }).length > 0)
+    throw refusal('--tag', text, "A tag that names a cluster, or one of the reaper's own, would spoil the test.");
+  return { ...earlier, [key]: value };
+}
 
 export function parseTrust(text: string, earlier: string[] = []): string[] {
   if (/^arn:aws[a-z-]*:iam::\d{12}:(root|(role|user|oidc-provider)\/[\w+=,.@/-]*[\w+=,.@-])$/.test(text))

@@ -12,6 +12,8 @@ const BY_CODE: [RegExp, FailureKind][] = [
     /^(AuthFailure|Blocked|PendingVerification|.*(Expired|Signature|Credentials|Token|UnrecognizedClient|IDPRejected).*)$/,
     'credentials',
   ],
+  // EC2 sends this clear refusal as an HTTP 500.
+  [/^Insufficient\w*Capacity$/, 'refused'],
   [/^OperationNotPermitted/, 'protected'],
   [/NotFound/, 'not-found'],
   [/^DependencyViolation$|InUse/, 'in-use'],

@@ -18,6 +18,7 @@ const REAP_AT_ONCE = {
   resources: 'instances',
   gracePeriod: '0',
   canary: '0',
+  leakLimit: 'off',
   cloudtrail: false,
   prices: false,
 };

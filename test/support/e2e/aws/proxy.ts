@@ -7,7 +7,14 @@ import { deleteNetworkInterface, deleteSecurityGroup } from './dependencies.ts';
 import { describe } from './describe.ts';
 import { AwsError } from './errors.ts';
 import { Inventory, LISTINGS } from './inventory.ts';
-import { describeImages, runInstances } from './launch.ts';
+import {
+  describeImages,
+  describeInstanceTypeOfferings,
+  describeInstanceTypes,
+  describeSubnets,
+  noLaunchLimits,
+  runInstances,
+} from './launch.ts';
 import { describeSpotPriceHistory, getProducts } from './prices.ts';
 import { describeRegions } from './regions.ts';
 import { accountOfKey, REGION } from './scope.ts';
@@ -20,6 +27,9 @@ import { errorReply, JSON_SERVICES, listOf, textOf } from './wire.ts';
 const MENDED = {
   ...Object.fromEntries(Object.keys(LISTINGS).map((action) => [`ec2:${action}`, describe])),
   'ec2:DescribeImages': describeImages,
+  'ec2:DescribeInstanceTypeOfferings': describeInstanceTypeOfferings,
+  'ec2:DescribeInstanceTypes': describeInstanceTypes,
+  'ec2:DescribeSubnets': describeSubnets,
   'ec2:RunInstances': runInstances,
   'ec2:TerminateInstances': terminate,
   'ec2:ModifyInstanceAttribute': modifyInstance,
@@ -87,6 +97,7 @@ export class AwsProxy extends FaultProxy {
     /** CloudTrail shows the DescribeInstances calls that come through here, unless it is late. */
     this.isTrailLate = false;
     this.enabledRegions = new Map();
+    this.launchLimits = noLaunchLimits();
     /** Cuts the lists of EC2, CloudTrail and the Tagging and Pricing APIs into pages of this size. */
     this.pageSize = undefined;
     /** Puts an empty page before each page of those lists. */
