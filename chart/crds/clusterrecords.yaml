@@ -248,6 +248,13 @@ spec:
                       type: array
                       description: The infraIDs of the first 20 clusters that were counted.
                       items: { type: string }
+                removalSeen:
+                  type: boolean
+                  description: The watcher saw the HostedCluster go, so this record has its last pause and annotations.
+                unseenAt:
+                  type: string
+                  format: date-time
+                  description: When a pass found the HostedCluster gone although the watcher had not seen it go. The cluster is then held as unseen.
                 formerScopes:
                   type: array
                   description: Where this infraID lived before. Still searched, without proof.

@@ -52,6 +52,7 @@ export function timelineOf({ record, reapAfter, waitsFor }: Explained): ClusterE
     [seen?.controlPlaneGoneAt, 'its control plane was found gone'],
     [seen?.teardownOverAt, 'normal teardown was over, with only our finalizer left'],
     [seen?.goneAt, 'the HostedCluster was found gone'],
+    [spec.unseenAt, 'the watcher had not seen it go'],
     [spec.tooManyLeaks?.at, `${spec.tooManyLeaks?.clusters} clusters had leaked within 24 hours, past --leak-limit`],
     [
       spec.api?.answeredAt,

@@ -12,7 +12,7 @@ export function advance(
   record: ClusterRecord | undefined,
   infraID: string,
   type: 'observed' | 'replayed',
-  { fleet, now, lastPassAt }: { fleet: Fleet; now: number; lastPassAt?: number },
+  { fleet, now, lastPassAt, isWatched }: { fleet: Fleet; now: number; lastPassAt?: number; isWatched?: boolean },
 ): ClusterRecord | undefined {
   const here = clustersOf(fleet, infraID);
   const last = record?.spec.managementCluster === fleet.identity ? record.spec.hostedCluster : undefined;
@@ -30,7 +30,9 @@ export function advance(
       now,
       lastPassAt,
     });
-  return record && type === 'observed' ? transition(record, { type: 'missing', fleet, now, lastPassAt }) : record;
+  return record && type === 'observed'
+    ? transition(record, { type: 'missing', fleet, now, lastPassAt, isWatched })
+    : record;
 }
 
 /** The HostedClusters of one infraID, as they were at a moment that the next reading of the fleet may miss. */
@@ -49,12 +51,17 @@ export const withLastWords = (
 
 /** The whole ledger as it should be. A cluster that it has as live was still there at `lastPassAt`. */
 export function advanceLedger(snapshot: Snapshot, lastPassAt = snapshot.now): Records {
-  const { records: stored, fleet, now } = snapshot;
+  const { records: stored, fleet, now, settings } = snapshot;
   const records: Records = new Map();
   for (const infraID of unique([...stored.keys(), ...fleet.clusters.keys()])) {
     if (infraID === undefined) continue;
     const known = stored.get(infraID);
-    const record = advance(known && migrated(known), infraID, 'observed', { fleet, now, lastPassAt });
+    const record = advance(known && migrated(known), infraID, 'observed', {
+      fleet,
+      now,
+      lastPassAt,
+      isWatched: settings.watch,
+    });
     if (record) records.set(infraID, record);
   }
   return records;

@@ -24,8 +24,10 @@ export type RecordEvent =
   | ({ type: 'observed'; owner: HostedCluster } & InFleet)
   /** A watch saw it, between two passes and perhaps late. */
   | ({ type: 'replayed'; owner: HostedCluster } & InFleet)
-  /** A pass did not see it. */
-  | ({ type: 'missing' } & InFleet)
+  /** A pass did not see it. With `isWatched`, a watcher should have seen it go. */
+  | ({ type: 'missing'; isWatched?: boolean } & InFleet)
+  /** A watcher saw the last HostedCluster with its infraID go, and has `replayed` how that one was. */
+  | { type: 'removal-seen'; uid: string }
   /** A live cluster on another platform has its infraID. */
   | { type: 'taken-over' }
   /** It was leaking while the count was past --leak-limit. */
@@ -147,16 +149,27 @@ function replayed(record: ClusterRecord, event: Of<'replayed'>): ClusterRecord {
   });
 }
 
-function missing(record: ClusterRecord, { fleet, now, lastPassAt }: Of<'missing'>): ClusterRecord {
+function missing(record: ClusterRecord, { fleet, now, lastPassAt, isWatched }: Of<'missing'>): ClusterRecord {
   const { infraID, hostedCluster, managementCluster, pausedAt, archivedAt } = record.spec;
   if (!hostedCluster || managementCluster !== fleet.identity || archivedAt) return record;
   const paused = [...kinOf(hostedCluster, fleet, infraID), ...controlPlanesOf(fleet, infraID)].some((one) =>
     isPaused(one, now),
   );
+  // One that lives on under another infraID, or in a twin, is still there for passes to read.
+  const hasJustGone = !hostedCluster.goneAt && !fleet.byUID.has(hostedCluster.uid) && !fleet.clusters.has(infraID);
+  const isUnseen = isWatched && hasJustGone && !record.spec.removalSeen;
   return withSpec(record, {
     hostedCluster: asGone(hostedCluster, fleet, infraID, now, lastPassAt),
+    unseenAt: isUnseen ? toTime(now) : record.spec.unseenAt,
     pausedAt: pausedAt ?? (paused ? toTime(now) : undefined),
   });
+}
+
+/** A late watcher makes up for the removal that a pass found unseen, but not for that of an earlier HostedCluster. */
+function removalSeen(record: ClusterRecord, { uid }: Of<'removal-seen'>): ClusterRecord {
+  const { hostedCluster: last, unseenAt } = record.spec;
+  const isMadeUp = last?.goneAt && [last.uid, ...(last.twins ?? [])].includes(uid);
+  return withSpec(record, { removalSeen: true, unseenAt: isMadeUp ? undefined : unseenAt });
 }
 
 function looked(before: ClusterRecord, { look, automatic }: Of<'looked'>): ClusterRecord {
@@ -184,6 +197,8 @@ export function transition(record: ClusterRecord, event: RecordEvent): ClusterRe
       return replayed(record, event);
     case 'missing':
       return missing(record, event);
+    case 'removal-seen':
+      return removalSeen(record, event);
     case 'taken-over':
       return { ...afresh(record, spec, spec.managementCluster), status: { ...pastOf(status), verdict: 'live' } };
     case 'leaked-with-many':

@@ -5,6 +5,10 @@ export const GROUP = 'karpenter-reaper.io';
 export const RECORD_VERSION = 'v1alpha1';
 
 export const LEASE_NAME = PROGRAM;
+/** The watcher's heartbeat. */
+export const WATCH_LEASE_NAME = `${PROGRAM}-watch`;
+/** It expires when the scheduled passes have stopped. */
+export const SCHEDULE_LEASE_NAME = `${PROGRAM}-schedule`;
 export const SETTINGS_CONFIG_MAP = PROGRAM;
 export const RESULTS_CONFIG_MAP = `${PROGRAM}-results`;
 
@@ -79,6 +83,7 @@ export const HOLD_REASONS = [
   'launched-after-deletion',
   'karpenter-active',
   'relaunching',
+  'unseen',
   'too-many-leaks',
   'missing-tag',
   'keep-tag',

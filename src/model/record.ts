@@ -60,7 +60,11 @@ const STATEMENT = z.object({ by: text, at: time, reason: text.optional() });
 export type Statement = z.infer<typeof STATEMENT>;
 
 /** The brake. With no `until` it lasts until `resume`. */
-export const SUSPENSION = STATEMENT.extend({ until: time.optional() });
+export const SUSPENSION = STATEMENT.extend({
+  until: time.optional(),
+  /** Set if the reaper has suspended itself: after a `gap` in its passes, or a `restore` of etcd. */
+  after: text.optional(),
+});
 export type Suspension = z.infer<typeof SUSPENSION>;
 
 const ADOPTION = STATEMENT.extend({
@@ -111,6 +115,10 @@ const SPEC = z.object({
   /** Every hold that applied when it was last judged. A release keeps those that it does not know, and obeys them. */
   holds: z.array(text).optional(),
   tooManyLeaks: TOO_MANY_LEAKS.optional(),
+  /** The watcher saw its last HostedCluster go, and recorded how it was then. */
+  removalSeen: flag.optional(),
+  /** When a pass found it gone although the watcher had not seen it go. */
+  unseenAt: time.optional(),
   /** Where this infraID lived before. Still searched, without proof. */
   formerScopes: z.array(z.object(scope)).optional(),
   /** When its retention ended. It has been kept since for its deletions alone, and proves nothing. */

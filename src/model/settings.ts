@@ -31,6 +31,8 @@ export interface Settings {
   liftProtection: boolean;
   finalizer: boolean;
   finalizerTimeout: number;
+  /** A watcher records changes between passes, and passes rely on it. */
+  watch: boolean;
   react: boolean;
   requestTimeout: number;
   timeout: number;

@@ -17,6 +17,7 @@ const HOLD_WORDS: Record<HoldReason, string> = {
   'launched-after-deletion': 'something launched an instance after its deletion, and may still run it',
   'karpenter-active': 'CloudTrail shows that a Karpenter elsewhere still polls for its instances',
   relaunching: 'its control plane here replaces the instances that are terminated',
+  unseen: 'the watcher did not see it go, and may have missed a pause or an opt-out',
   'too-many-leaks': 'it leaked on a day when more clusters did than --leak-limit allows',
   'missing-tag': 'what is left lacks the tag of --require-tag',
   'keep-tag': 'all that is left is kept by a tag',

@@ -17,6 +17,7 @@ export const NEVER_INHERITED: Key[] = [
   'namespace',
   'listen',
   'schedule',
+  'startedBy',
   'react',
   'pushgatewayUrl',
   'failOnLeaks',

@@ -273,6 +273,16 @@ export const SETTINGS = {
   },
   listen: { ...value('ADDRESS', address), default: '127.0.0.1:8080', help: 'Where serve listens' },
   schedule: { ...value('CRON', anything), help: 'Makes serve run passes too, and watch HostedClusters' },
+  watch: {
+    ...boolean,
+    default: 'false',
+    help: 'Makes serve record HostedClusters as they change, and passes rely on that. The chart sets it, and --schedule implies it',
+    helpWhenOff: "Delete although the installation's watcher is down",
+  },
+  startedBy: {
+    ...value('CRON', anything),
+    help: 'The schedule on which a CronJob starts reap. After a long gap in it, nothing is deleted for one grace period',
+  },
   react: {
     ...boolean,
     default: 'false',

@@ -48,14 +48,21 @@ export function updateLedger(pass: Pass, { only, reactTo }: Selection, lastWords
   });
 }
 
-/** Writes them to the one record, without reading the ledger. */
-export function recordLastWords(
-  { kube, clock, identity }: { kube: Kube; clock: Clock; identity: string },
-  words: LastWords,
+/** Changes one record, without reading the ledger. */
+export function changeRecord(
+  kube: Kube,
+  infraID: string,
+  change: (record: ClusterRecord | undefined) => ClusterRecord | undefined,
 ): Promise<ClusterRecord | undefined> {
   return retryOnConflict(async () => {
-    const record = await kube.record(words.infraID);
-    const next = withLastWords(record, words, identity, clock.now());
+    const record = await kube.record(infraID);
+    const next = change(record);
     return next && !sameJSON(record, next) ? kube.saveRecord(next, record) : record;
   });
 }
+
+export const recordLastWords = (
+  { kube, clock, identity }: { kube: Kube; clock: Clock; identity: string },
+  words: LastWords,
+): Promise<ClusterRecord | undefined> =>
+  changeRecord(kube, words.infraID, (record) => withLastWords(record, words, identity, clock.now()));

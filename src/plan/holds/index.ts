@@ -10,6 +10,7 @@ import { paused } from './paused.ts';
 import { relaunching } from './relaunching.ts';
 import { tooManyLeaks } from './too-many-leaks.ts';
 import { unknownHold } from './unknown-hold.ts';
+import { unseen } from './unseen.ts';
 
 /** The first that applies gives the verdict its reason. */
 const HOLDS: Hold[] = [
@@ -20,6 +21,7 @@ const HOLDS: Hold[] = [
   launchedAfterDeletion,
   karpenterActive,
   relaunching,
+  unseen,
   tooManyLeaks,
   unknownHold,
   missingTag,
