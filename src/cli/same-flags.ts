@@ -1,15 +1,14 @@
 /** A suggested command must look where the command that suggests it looked, above all at the same management cluster. */
 import { PROGRAM } from '../model/names.ts';
 import type { Remains } from '../model/remains.ts';
-import { commandLine } from '../model/shell.ts';
+import { chain, commandLine, unchain } from '../model/shell.ts';
 import type { Invocation } from './invocation.ts';
 import { SEARCH, flagOf, type Key } from './settings/schema.ts';
 
 const OF_KUBECTL: Key[] = ['kubeconfig', 'context'];
 const OF_REAPER: Key[] = [...OF_KUBECTL, 'namespace', ...SEARCH, 'gracePeriod', 'canary', 'leakLimit'];
 
-/** Adds the flags that `run` was given. Its variables are still set in the shell that the command is pasted into. */
-export function withSameFlags({ options }: Pick<Invocation, 'options'>, command: string): string {
+function addFlags({ options }: Pick<Invocation, 'options'>, command: string): string {
   if (command.startsWith('aws ')) return command;
   const isOurs = command.startsWith(`${PROGRAM} `);
   const keys = isOurs ? [...OF_REAPER, 'config'] : OF_KUBECTL;
@@ -23,6 +22,10 @@ export function withSameFlags({ options }: Pick<Invocation, 'options'>, command:
     ? command.replace(' ', () => ` ${commandLine(...flags)} `)
     : `${command} ${commandLine(...flags)}`;
 }
+
+/** Adds the flags that `run` was given. Its variables are still set in the shell that the line is pasted into. */
+export const withSameFlags = (run: Pick<Invocation, 'options'>, line: string): string =>
+  chain(...unchain(line).map((command) => addFlags(run, command)));
 
 export const remainsWithSameFlags = (run: Pick<Invocation, 'options'>, remains: Remains): Remains => ({
   ...remains,

@@ -208,7 +208,8 @@ export class KubeClient implements Kube {
     // Kubernetes keeps the events of cluster-scoped objects in `default`.
     const event = { namespace: namespace ?? 'default', body };
     const failure = await attempt(this.call('create an event', ({ core }) => core.createNamespacedEvent(event)));
-    if (failure instanceof Failure && failure.kind !== 'conflict') throw failure;
+    // A deleted cluster's namespace may have gone with it.
+    if (failure instanceof Failure && !['conflict', 'not-found'].includes(failure.kind)) throw failure;
   }
 
   /** Rights are checked before existence, and nobody has been granted a CRD that is not installed. */

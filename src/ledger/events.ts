@@ -1,13 +1,10 @@
 import { sameJSON, sum } from '../model/collections.ts';
-import { LEAK_VERDICTS, type EventReason } from '../model/names.ts';
-import type { ClusterRecord, Deletion, RecordStatus } from '../model/record.ts';
-import { reaperCommand } from '../model/shell.ts';
+import { ANNOTATION, LEAK_VERDICTS, TAG, type EventReason } from '../model/names.ts';
+import type { KubeEvent } from '../model/ports.ts';
+import { recordName, type ClusterRecord, type Deletion, type RecordStatus } from '../model/record.ts';
+import { annotateRecord, commandLine, reaperCommand } from '../model/shell.ts';
+import type { Time } from '../model/values.ts';
 import { countsInWords } from '../model/words.ts';
-
-export interface Change {
-  reason: EventReason;
-  message: string;
-}
 
 /** The deletions in `after`, less what `before` listed already. */
 export function newDeletions(before: ClusterRecord | undefined, after: ClusterRecord): Deletion[] {
@@ -37,8 +34,15 @@ export const isKnownLeak = ({ verdict, leaked }: RecordStatus): boolean =>
 
 const isNews = (status: RecordStatus): boolean => isKnownLeak(status) && !status.tearingDown;
 
-/** The events for one change of a record. Deriving them from what was stored makes each fire once. */
-export function changesBetween(before: ClusterRecord | undefined, after: ClusterRecord): Change[] {
+const howToKeep = ({ spec }: ClusterRecord): string =>
+  ` If it was deleted by mistake, give its instances the tag ${TAG.keep}=true in AWS, or run: ${annotateRecord(spec.infraID, `${ANNOTATION.enabled}=false`)}`;
+
+/** `toLearnMore` is a command that the reader of these events can run. */
+function changesBetween(
+  before: ClusterRecord | undefined,
+  after: ClusterRecord,
+  toLearnMore: string,
+): Pick<KubeEvent, 'reason' | 'message'>[] {
   const was = before?.status ?? {};
   const { status, spec } = after;
   const turned = status.verdict !== was.verdict || status.reason !== was.reason;
@@ -49,7 +53,7 @@ export function changesBetween(before: ClusterRecord | undefined, after: Cluster
   const kept = (status.steps ?? []).filter(({ state }) => state === 'kept').map(({ kind }) => kind);
   const cause = status.cause ? ` Cause: ${status.cause}.` : '';
   const knownCause = status.cause === 'unknown' ? '' : cause;
-  const explain = `Run: ${reaperCommand('explain', spec.infraID)}`;
+  const explain = `Run: ${toLearnMore}`;
 
   const changes: Record<Exclude<EventReason, 'GateTimedOut'>, string | false | undefined> = {
     Adopted: spec.adoption && spec.adoption.at !== before?.spec.adoption?.at && `Adopted by ${spec.adoption.by}.`,
@@ -58,7 +62,8 @@ export function changesBetween(before: ClusterRecord | undefined, after: Cluster
       !isNews(was) &&
       `${countsInWords(status.leaked ?? {})} left in ${spec.account}/${spec.region}; the cluster is ${status.verdict}` +
         (status.reapAfter ? `, to be reaped after ${status.reapAfter}.` : '.') +
-        cause,
+        cause +
+        (status.reapAfter && (status.leaked?.instances ?? status.leaked?.machines) ? howToKeep(after) : ''),
     Held: turned && status.verdict === 'held' && `Not reaped: ${status.reason}.${knownCause} ${explain}`,
     Foreign: turned && status.verdict === 'foreign' && `Someone else's (${status.reason}); it will not be reaped.`,
     Reaped: deletions.length > 0 && `Deleted ${inWords(deletions)}.${knownCause}`,
@@ -82,4 +87,20 @@ export function changesBetween(before: ClusterRecord | undefined, after: Cluster
   return Object.entries(changes).flatMap(([reason, message]) =>
     message ? [{ reason: reason as EventReason, message }] : [],
   );
+}
+
+/**
+ * The events for one change of a record. Deriving them from what was stored makes each fire once.
+ * The record's go to `default`, which a cluster's owner cannot read. So they also go on the HostedCluster, even if that is
+ * gone, and there they advise only what needs no CLI of ours.
+ */
+export function eventsBetween(before: ClusterRecord | undefined, after: ClusterRecord, at: Time): KubeEvent[] {
+  const { infraID, hostedCluster } = after.spec;
+  const eventsOn = (on: KubeEvent['on'], toLearnMore: string): KubeEvent[] =>
+    changesBetween(before, after, toLearnMore).map((change) => ({ ...change, at, on }));
+  const describe = commandLine('kubectl', 'describe', 'clusterrecord', recordName(infraID));
+  return [
+    ...(after.stored ? eventsOn({ kind: 'ClusterRecord', ...after.stored }, reaperCommand('explain', infraID)) : []),
+    ...(hostedCluster ? eventsOn({ kind: 'HostedCluster', ...hostedCluster }, describe) : []),
+  ];
 }

@@ -14,6 +14,7 @@ export const CAUSE_WORDS = {
     'the control plane waited for nodes until their instances were terminated, as when a disruption budget blocks a drain',
   'machine-stuck': "Cluster API did not delete the ordinary NodePools' machines",
   'karpenter-down': 'karpenter-operator or Karpenter was down',
+  'control-plane-paused': 'its HostedControlPlane was paused by spec.pausedUntil',
   unknown: 'no pass saw why',
 } as const;
 export type Cause = keyof typeof CAUSE_WORDS;

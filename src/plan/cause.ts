@@ -68,14 +68,16 @@ function whyMachinesStay(plane: ControlPlane, evidence: Evidence): Cause | undef
   const isApiDown = faultsOf(cluster, fleet, observation.infraID).includes('api-down');
   const hasHung = Boolean(observation.kinds.machines?.value?.length) && age(cluster, now) >= MACHINES_TAKE;
   if (isApiDown) return 'api-down';
+  if (isPausedNow(plane, now)) return 'control-plane-paused';
   return hasHung || controllersDown(plane, evidence).length > 0 ? 'machine-stuck' : undefined;
 }
 
 function whyNodeClaimsStay(plane: ControlPlane, evidence: Evidence): Cause | undefined {
-  const { fleet, observation, record } = evidence;
+  const { fleet, observation, record, now } = evidence;
   const { infraID } = observation;
   const [fault] = faultsOf(clustersOf(fleet, infraID)[0], fleet, infraID);
   if (fault) return fault;
+  if (isPausedNow(plane, now)) return 'control-plane-paused';
   if (controllersDown(plane, evidence).length > 0 || launchesOn(plane, record)) return 'karpenter-down';
   const isAllUp = areControllersUp(plane, evidence) && isServedHere(fleet, infraID);
   return isAllUp && record && hasBeenQuiet(record, observation) ? 'nodeclaims-stuck' : undefined;
@@ -84,7 +86,8 @@ function whyNodeClaimsStay(plane: ControlPlane, evidence: Evidence): Cause | und
 /** What keeps this control plane here now, if that can be seen. */
 export function whyItWaits(plane: ControlPlane, evidence: Evidence): Cause | undefined {
   if (!isDeleting(plane)) return whyMachinesStay(plane, evidence);
-  return waitsForNodeClaims(plane) ? whyNodeClaimsStay(plane, evidence) : undefined;
+  if (waitsForNodeClaims(plane)) return whyNodeClaimsStay(plane, evidence);
+  return isPausedNow(plane, evidence.now) ? 'control-plane-paused' : undefined;
 }
 
 /** From here, a blocked drain looks the same as a Karpenter that has lost its role. Terminating ends only the first. */

@@ -23,7 +23,22 @@ describe('events', () => {
     assert.deepEqual(await onRecord(), ['Clean', 'LeakFound', 'Reaped']);
   });
 
-  it('go on the HostedCluster too while it exists, and report a stuck deletion and a refusal once', async () => {
+  it("go to a gone cluster's own namespace while that exists, with advice that needs only kubectl", async () => {
+    const [prod, web] = [await seenCluster(), await seenCluster('web-a1b2c', { namespace: 'leaving' })];
+    for (const cluster of [prod, web]) await cluster.remove();
+    await kube.run('kubectl', ['delete', 'namespace', 'leaving', '--wait=false']);
+    assert.deepEqual((await reaper.reap()).json.warnings, []);
+    assert.deepEqual(await kube.eventReasons('HostedCluster', 'web'), []);
+
+    const { stdout } = await kube.run('kubectl', ['get', 'events', '-n', 'clusters']);
+    const [, advice] = /LeakFound +hostedcluster\/prod .* to be reaped after .* run: kubectl (.*)/.exec(stdout);
+    await kube.run('kubectl', advice.split(' '));
+    assert.equal((await reaper.reapNow()).verdict(PROD), 'held: opted-out');
+    const later = await kube.run('kubectl', ['get', 'events', '-n', 'clusters']);
+    assert.match(later.stdout, /Held .* Run: kubectl describe clusterrecord prod-x7k2p/);
+  });
+
+  it('go on a HostedCluster that is being deleted, and report a stuck deletion and a refusal once', async () => {
     const cluster = await seenCluster(PROD, { node: { disableApiTermination: true } });
     await cluster.startDeleting();
     await twice(() => reaper.reapNow([], { status: 1 }));

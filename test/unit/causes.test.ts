@@ -49,6 +49,18 @@ describe('the cause of a leak or a stuck teardown', () => {
     );
   });
 
+  for (const stage of [1, 2]) {
+    it(`is control-plane-paused in stage ${stage}, but not once that pause has ended`, async () => {
+      scene.editPlane('prod', { pausedUntil: '2026-01-05T10:20:00Z' });
+      scene.delete('prod');
+      if (stage === 2) scene.deletePlane('prod');
+      await assertCause('control-plane-paused', await scene.reap());
+      await assertCause(undefined, await scene.reapAfter(21));
+      scene.editPlane('prod', { pausedUntil: 'true' });
+      await assertCause('control-plane-paused', await scene.reapAfter(10));
+    });
+  }
+
   for (const [cause, spoil, of = 'a control plane'] of [
     ['api-down', () => scene.setApiDeployment('prod', 'down')],
     ['autonode-off', () => scene.edit('prod', { autoNode: false })],

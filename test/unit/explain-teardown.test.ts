@@ -136,7 +136,7 @@ describe('explain, of a teardown', () => {
       `kubectl patch hostedcontrolplane prod --type=merge -p '{"spec":{"pausedUntil":null}}' -n clusters-prod`,
     );
     scene.wait(120);
-    assert.doesNotMatch(await text(), /control-plane-paused/);
+    assert.doesNotMatch(await text(), /\d\. control-plane-paused/);
   });
 
   it('gives `hypershift destroy` the flags that it needs', async () => {

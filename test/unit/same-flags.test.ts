@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { withSameFlags } from '../../src/cli/same-flags.ts';
-import { reaperCommand } from '../../src/model/shell.ts';
+import { chain, reaperCommand } from '../../src/model/shell.ts';
 
 describe('a suggested command', () => {
   const run = {
@@ -12,6 +12,14 @@ describe('a suggested command', () => {
     assert.equal(withSameFlags(run, reaperCommand('adopt', 'old')), `karpenter-reaper adopt old ${FLAGS}`);
     assert.equal(withSameFlags(run, reaperCommand('adopt', '-old')), `karpenter-reaper ${FLAGS} adopt -- -old`);
     assert.equal(withSameFlags({ options: {} }, reaperCommand('adopt', 'old')), 'karpenter-reaper adopt old');
+  });
+
+  it('gets them in each part of a chain, but not inside a name', () => {
+    const adopt = reaperCommand('adopt', "it's && odd");
+    assert.equal(
+      withSameFlags(run, chain('kubectl get x', adopt)),
+      `kubectl get x '--context=west 1' && ${adopt} ${FLAGS}`,
+    );
   });
 
   it('gets only the flags that its program knows', () => {

@@ -1,5 +1,4 @@
 import { usageError } from '../../model/failure.ts';
-import { chain, unchain } from '../../model/shell.ts';
 import { explain } from '../../pass/explain.ts';
 import { renderExplanation } from '../../report/explanation.ts';
 import type { Handler } from '../handler.ts';
@@ -24,7 +23,7 @@ export const explainCommand: Handler = async (run, [target = '']) => {
   for (const way of explanation.clusters.flatMap(({ toStop = [] }) => toStop))
     way.command = withSameFlags(run, way.command);
   for (const blocker of [explanation, ...explanation.clusters].flatMap(({ blockers }) => blockers)) {
-    blocker.commands = blocker.commands.map((line) => chain(...unchain(line).map((one) => withSameFlags(run, one))));
+    blocker.commands = blocker.commands.map((one) => withSameFlags(run, one));
   }
   run.show(explanation, () => renderExplanation(explanation, run.colour, terminalWidth()));
   return statusOf(explanation.errors);

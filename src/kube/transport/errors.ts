@@ -6,7 +6,7 @@ interface Status {
   kind?: string;
   message?: string;
   reason?: string;
-  details?: { kind?: string; name?: string };
+  details?: { kind?: string; name?: string; causes?: { reason?: string }[] };
 }
 
 const KINDS: Record<number, FailureKind> = {
@@ -71,6 +71,9 @@ export function failureOf(
   logIn: string,
 ): Failure {
   const status = parseStatus(answer.body);
+  // A namespace that is being deleted takes no new object, and says so with a 403. No right would mend that.
+  const isNamespaceGoing = status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating');
+  if (isNamespaceGoing) return new Failure('not-found', `could not ${what}: ${status.message}`);
   const kind = KINDS[answer.status] ?? (answer.status >= 500 ? 'unavailable' : 'refused');
   const known = kind === 'not-found' ? missing(path, status) : undefined;
   const said = `${answer.status} ${status.reason ?? ''}`.trim() + (status.message ? `: ${status.message}` : '');

@@ -5,20 +5,13 @@ import type { Kube } from '../../model/ports.ts';
 import type { ClusterRecord } from '../../model/record.ts';
 import type { Results } from '../../model/report.ts';
 import { toTime } from '../../model/values.ts';
-import { changesBetween, newDeletions, newUnstuck } from '../../ledger/events.ts';
+import { eventsBetween, newDeletions, newUnstuck } from '../../ledger/events.ts';
 import { advanceLedger, withLastWords, type LastWords } from '../../ledger/advance.ts';
 import { teardownSerials } from '../../ledger/teardowns.ts';
 import { transition } from '../../ledger/transition.ts';
 import { recordedAt } from '../../outcome/results.ts';
 import { damageOf } from '../../model/stored/record.ts';
-import {
-  clustersOf,
-  isLiveIn,
-  type Controllers,
-  type Fleet,
-  type Records,
-  type Snapshot,
-} from '../../model/snapshot.ts';
+import { isLiveIn, type Controllers, type Fleet, type Records, type Snapshot } from '../../model/snapshot.ts';
 import { auditDeletion, auditUnstuck } from '../delete/audit.ts';
 import { SIDE_BY_SIDE, type Pass } from '../context.ts';
 import { readControllers } from '../read/controllers.ts';
@@ -157,7 +150,7 @@ export class Ledger {
       throw error;
     });
     this.remember(infraID, saved);
-    this.announce(before, saved);
+    this.pass.events.push(...eventsBetween(before, saved, toTime(this.pass.clock.now())));
     return saved;
   }
 
@@ -172,16 +165,6 @@ export class Ledger {
     for (const records of [this.stored, this.records]) {
       if (record) records.set(infraID, record);
       else records.delete(infraID);
-    }
-  }
-
-  private announce(before: ClusterRecord | undefined, after: ClusterRecord): void {
-    const { pass } = this;
-    const at = toTime(pass.clock.now());
-    const cluster = clustersOf(this.fleet, after.spec.infraID).find(({ uid }) => uid === after.spec.hostedCluster?.uid);
-    for (const change of changesBetween(before, after)) {
-      if (after.stored) pass.events.push({ ...change, at, on: { kind: 'ClusterRecord', ...after.stored } });
-      if (cluster) pass.events.push({ ...change, at, on: { kind: 'HostedCluster', ...cluster } });
     }
   }
 
