@@ -349,6 +349,20 @@ groups:
 
   - name: karpenter-reaper.health
     rules:
+      - alert: KarpenterReaperSuspendedItself
+        expr: |
+          max by (cluster, after) (last_over_time(karpenter_reaper_self_suspended_until_timestamp_seconds[5m])) - time() > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The reaper deletes nothing for one grace period, since etcd may have been restored.
+          description: >-
+            {{ if eq $labels.after "restore" }}The watcher saw etcd go back in time.{{ else }}Passes have resumed after a long gap.{{ end }}
+            A restore erases every suspension, opt-out and disown since its backup. Deletions resume in {{ $value | humanizeDuration }}.
+            To see what will then be deleted, run `karpenter-reaper scan --verdict due,waiting`.
+          runbook: docs/runbooks.md#karpenterreapersuspendeditself
+
       - alert: KarpenterReaperSuspendedTooLong
         expr: |
           time() - max by (cluster) (last_over_time(karpenter_reaper_suspended_since_timestamp_seconds[5m])) > 4 * 3600

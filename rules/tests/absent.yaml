@@ -29,4 +29,5 @@ tests:
       - { alertname: KarpenterReaperInstancesTerminated, eval_time: 120m, exp_alerts: [] }
       - { alertname: KarpenterReaperMachinesLeaked, eval_time: 120m, exp_alerts: [] }
       - { alertname: KarpenterReaperRelaunching, eval_time: 120m, exp_alerts: [] }
+      - { alertname: KarpenterReaperSuspendedItself, eval_time: 120m, exp_alerts: [] }
       - { alertname: KarpenterReaperSuspendedTooLong, eval_time: 120m, exp_alerts: [] }

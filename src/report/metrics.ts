@@ -292,6 +292,13 @@ export const METRICS: Metric[] = [
     labels: [],
     samples: ({ report }) => (report.suspended ? [[{}, seconds(report.suspended.at)]] : []),
   },
+  {
+    name: 'self_suspended_until_timestamp_seconds',
+    help: 'When the suspension ends that the reaper set itself, after a gap in its passes or a restore of etcd.',
+    labels: ['after'],
+    samples: ({ report: { suspended } }) =>
+      suspended?.after && suspended.until ? [[{ after: suspended.after }, seconds(suspended.until)]] : [],
+  },
 ];
 
 export const METRICS_CONTENT_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
