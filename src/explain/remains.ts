@@ -1,26 +1,30 @@
 /** The list of what one cluster has left. */
 import type { Blocker } from '../model/explanation.ts';
 import type { Problem } from '../model/failure.ts';
-import { intentOf } from '../model/intent.ts';
 import { PROGRAM } from '../model/names.ts';
 import type { Price } from '../model/price.ts';
 import {
   CONFIRMABLE,
   chargesOfRemnant,
   inTheWay,
+  isBeingDeleted,
   isConfirmable,
+  isOfCluster,
   namesInWords,
   type Remains,
   type Remnant,
   type RemnantReport,
 } from '../model/remains.ts';
+import { clusterTag } from '../model/resource.ts';
 import type { Snapshot, Subject } from '../model/snapshot.ts';
 import { commandLine } from '../model/shell.ts';
 import { toTime } from '../model/values.ts';
 import type { ClusterPlan } from '../plan/cluster-plan.ts';
-import { keptByTag, servingOthers, whyKept } from '../plan/keep.ts';
-import { reapToTheEnd, type Explained } from './explained.ts';
-import { awsCommand, natureOf } from './remnants.ts';
+import { billsUnasked } from '../plan/keep.ts';
+import { abandonedAmong } from './abandoned.ts';
+import { Advice } from './advice.ts';
+import type { Explained } from './explained.ts';
+import { natureOf } from './remnants.ts';
 
 /** A cluster that nothing is known of has no plan. */
 export type Listed = Subject & { plan?: ClusterPlan };
@@ -31,31 +35,8 @@ export interface Findings {
   unconfirmed: Remnant[];
   errors: Problem[];
   isInconclusive: boolean;
-}
-
-/** A command for the AWS CLI goes past every hold, so none is given while the cluster may be in use. */
-function cautionFor(plan: ClusterPlan | undefined, { confirmed, isInconclusive }: Findings): string | undefined {
-  if (plan?.holds[0]) return `it is held (${plan.holds[0].reason})`;
-  if (plan?.verdict === 'unknown') return 'it could not be checked';
-  if (plan?.here.controlPlane) return 'its control plane is still here';
-  const mayRun = isInconclusive || confirmed.some(({ type }) => type === 'instance');
-  return !plan?.proof && mayRun ? 'nothing proves that it is dead and yours' : undefined;
-}
-
-/** The reaper's own command checks every hold again, so it is the better one wherever it would delete the thing. */
-function reaperCommandFor({ id }: Remnant, plan: ClusterPlan | undefined, snapshot: Snapshot): string | undefined {
-  const action = plan?.actions.find(({ resource }) => resource.id === id);
-  if (!action || !plan?.proof || !plan.record?.stored || plan.holds.length > 0) return undefined;
-  const explained = { ...snapshot, ...plan, isWhatIf: false };
-  if (action.type !== 'kept') return reapToTheEnd(explained);
-  const { kind } = action.resource;
-  const isUpToSettings =
-    action.reason === 'not-enabled' &&
-    !whyKept(action.resource, snapshot.settings) &&
-    (intentOf(plan.record).resources?.some((one) => one === kind) ?? true) &&
-    !(kind === 'machines' ? plan.record.spec.adoption : plan.record.spec.hostedCluster?.keepsBalancers);
-  if (!isUpToSettings) return undefined;
-  return reapToTheEnd(explained, `--resources=${[...snapshot.settings.resources, kind].join(',')}`);
+  /** Something has or had its tags: the Tagging API lists deleted things for hours. */
+  isNamed: boolean;
 }
 
 /** Other types come last. */
@@ -67,30 +48,37 @@ const inOrder = (a: RemnantReport, b: RemnantReport): number =>
   a.type.localeCompare(b.type) ||
   a.id.localeCompare(b.id);
 
+/** A thing that the cluster only shared, or that a tag keeps, is someone's choice, and no forgotten leak. */
+const isOnItsBill = (remnant: Remnant, infraID: string): boolean =>
+  isOfCluster(remnant, infraID) &&
+  remnant.tags[clusterTag(infraID)] !== 'shared' &&
+  !isBeingDeleted(remnant) &&
+  billsUnasked(remnant);
+
 /** `prices` are by ID. */
 export function remainsOf(
-  { infraID, scope, plan }: Listed,
+  cluster: Listed,
   findings: Findings,
   prices: ReadonlyMap<string, Price>,
   snapshot: Snapshot,
 ): Remains {
-  const caution = cautionFor(plan, findings);
-  const serving = servingOthers(plan?.actions.map(({ resource }) => resource) ?? []);
+  const { infraID, scope, plan } = cluster;
+  const advice = new Advice(cluster, findings, snapshot);
+  const abandoned = abandonedAmong(findings.confirmed, plan);
   const reportOn = (remnant: Remnant, confirmed: boolean): RemnantReport => {
     const { type, id, name, state, vpc } = remnant;
     const { keepsVpc, role, deletedBy, steps } = natureOf(remnant, infraID);
-    const tag = role === 'made' || role === 'data' ? keptByTag(remnant) : undefined;
-    const kept = serving.has(id) ? 'while it serves another cluster' : tag && `while its tags keep it (${tag})`;
-    const byHand = confirmed && !caution ? awsCommand(steps, scope.region) : undefined;
-    const command = !kept && steps.length > 0 && (reaperCommandFor(remnant, plan, snapshot) ?? byHand);
+    const kept = steps.length > 0 ? advice.whyKept(remnant) : undefined;
     return {
       ...{ type, id, name, state, vpc, confirmed, keepsVpc },
       // What may be long gone holds a pipeline up only if it would keep the VPC.
       inTheWay: role === 'made' && (confirmed || keepsVpc === true),
+      abandoned: abandoned.has(id) || undefined,
+      bills: (confirmed && isOnItsBill(remnant, infraID)) || undefined,
       costPerHour: prices.get(id)?.dollars ?? (chargesOfRemnant(remnant).length === 0 ? 0 : null),
       partlyPriced: prices.get(id)?.isPartial || undefined,
       deletedBy: kept ? `nobody, ${kept}` : deletedBy,
-      command: command || null,
+      command: (confirmed ? advice.commandFor(remnant, steps) : undefined) ?? null,
     };
   };
   return {
@@ -100,7 +88,7 @@ export function remainsOf(
     complete: findings.errors.length === 0,
     inconclusive: findings.isInconclusive || undefined,
     errors: findings.errors,
-    caution,
+    caution: advice.caution,
     items: [
       ...findings.confirmed.map((one) => reportOn(one, true)),
       ...findings.unconfirmed.map((one) => reportOn(one, false)),

@@ -1,6 +1,6 @@
 /** What each thing that a cluster left means for its VPC and for a pipeline, and who normally deletes it. */
 import { TAG } from '../model/names.ts';
-import { isConfirmable, type Confirmable, type Remnant } from '../model/remains.ts';
+import { isBeingDeleted, isConfirmable, isOfCluster, type Confirmable, type Remnant } from '../model/remains.ts';
 import { CONTROLLER_TAG, clusterTag } from '../model/resource.ts';
 import { commandLine } from '../model/shell.ts';
 
@@ -78,7 +78,7 @@ function ofGroup(group: Remnant, infraID: string): Nature {
   const { id, name = '', isVpcDefault } = group;
   if (isVpcDefault) return WITH_ITS_VPC;
   const deletedBy = name.startsWith(`${infraID}-`)
-    ? "HyperShift's teardown, which tries once and often fails; then `hypershift destroy infra aws`"
+    ? "HyperShift's teardown, which tries once and often fails; then the reaper if security-groups is on, or `hypershift destroy infra aws`"
     : name.startsWith('k8s-')
       ? balancerOwner(group)
       : ITS_MAKER;
@@ -153,7 +153,7 @@ const OTHERS: [type: RegExp, deletedBy: string][] = [
 ];
 
 export function natureOf(remnant: Remnant, infraID: string): Nature {
-  const { type, tags, state } = remnant;
+  const { type, tags } = remnant;
   if (!isConfirmable(type)) {
     const deletedBy = OTHERS.find(([pattern]) => pattern.test(type))?.[1];
     return { keepsVpc: deletedBy ? false : null, role: 'other', deletedBy: deletedBy ?? ITS_MAKER, steps: [] };
@@ -161,8 +161,9 @@ export function natureOf(remnant: Remnant, infraID: string): Nature {
   const nature = NATURES[type](remnant, infraID);
   if (tags[clusterTag(infraID)] === 'shared')
     return { ...nature, role: 'given', deletedBy: 'its owner: the cluster only shared it', steps: [] };
-  const isGoing = state === 'shutting-down' || state === 'deleting';
-  return isGoing ? { ...nature, deletedBy: 'AWS, which is deleting it now', steps: [] } : nature;
+  if (isBeingDeleted(remnant)) return { ...nature, deletedBy: 'AWS, which is deleting it now', steps: [] };
+  if (isOfCluster(remnant, infraID) || nature.steps.length === 0) return nature;
+  return { ...nature, deletedBy: `${ITS_MAKER}: it is in the cluster's VPC, without the cluster's tags`, steps: [] };
 }
 
 export const awsCommand = (steps: string[][], region: string): string =>

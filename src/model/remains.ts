@@ -1,8 +1,8 @@
-/** All that still has a deleted cluster's tags, whatever the service. It is only ever reported. */
+/** All that still has a deleted cluster's tags, whatever the service, and all in a VPC that it owns. It is only ever reported. */
 import type { Problem } from './failure.ts';
 import type { Kind } from './names.ts';
 import { chargesOf, type Charge } from './price.ts';
-import type { Resource, Tags } from './resource.ts';
+import { clustersNamedIn, type Resource, type Tags } from './resource.ts';
 import type { Scope } from './scope.ts';
 import type { Time } from './values.ts';
 import { plural } from './words.ts';
@@ -44,9 +44,6 @@ const TYPE_OF_KIND: Record<Kind, Confirmable> = {
   volumes: 'volume',
 };
 
-/** The types that no pass reads, and that the policies of earlier releases do not allow to read. */
-export const BEYOND_KINDS = CONFIRMABLE.filter((type) => !Object.values(TYPE_OF_KIND).includes(type));
-
 /** One thing, as AWS shows it. */
 export interface Remnant {
   /** One of CONFIRMABLE, or else the service and type in its ARN, such as `ec2:fleet` or `s3`. */
@@ -57,7 +54,7 @@ export interface Remnant {
   name?: string;
   state?: string;
   vpc?: string;
-  /** The ID of what it is attached to: an instance, an interface or a balancer. */
+  /** The ID of what it is attached to: an instance, an interface, an endpoint or a balancer. */
   attachedTo?: string;
   /** An endpoint's type, such as `Gateway`, or an interface's, such as `nat_gateway`. */
   variant?: string;
@@ -80,6 +77,10 @@ export interface RemnantReport extends Pick<Remnant, 'type' | 'id' | 'name' | 's
   keepsVpc: boolean | null;
   /** Whether `--for empty` waits for it. */
   inTheWay: boolean;
+  /** Set if neither the reaper, nor HyperShift's teardown, nor AWS is going to delete it. */
+  abandoned?: true;
+  /** Set if it is the cluster's own, bills by the hour, and has no tag that keeps it. */
+  bills?: true;
   /** In US dollars at list price: 0 if it is free, and null if that is not known. */
   costPerHour: number | null;
   /** Set if it also bills for something that has no price here, such as a licence. */
@@ -95,7 +96,7 @@ export interface Remains extends Scope {
   at: Time;
   /** False if a read failed. The list may then lack things, and confirms fewer. */
   complete: boolean;
-  /** Set if a read failed for which the Tagging API cannot stand in. An empty list then proves nothing. */
+  /** Set if a read in its own region failed. Something may then be in the way that the list lacks. */
   inconclusive?: true;
   /** The reads that failed. */
   errors: Problem[];
@@ -134,6 +135,10 @@ export function namesInWords(things: Holder[]): string {
   return things.slice(0, MOST_NAMED).map(inWords).join(', ') + more;
 }
 
+export const isOfCluster = ({ tags }: Remnant, infraID: string): boolean => clustersNamedIn(tags).includes(infraID);
+
+export const isBeingDeleted = ({ state }: Remnant): boolean => state === 'shutting-down' || state === 'deleting';
+
 export const inTheWay = ({ items }: Remains): RemnantReport[] => items.filter((item) => item.inTheWay);
 
 /** What it bills by the hour, which leaves out traffic. Empty if it is free. */
@@ -147,6 +152,8 @@ export function chargesOfRemnant({ type, resource, variant, interfaces = 1 }: Re
 }
 
 const BILLED: Confirmable[] = ['instance', 'load-balancer', 'volume', 'snapshot'];
+
+export const typeOf = ({ kind }: Resource): Confirmable => TYPE_OF_KIND[kind];
 
 export const remnantOf = (resource: Resource): Remnant => {
   const { kind, id, tags, name, state, vpc } = resource;

@@ -35,12 +35,12 @@ export interface Resource {
   managed?: boolean;
   /** An interface or a volume that is in use. */
   attached?: boolean;
-  /** For a balancer or a target group of a kind that is enabled. */
+  /** For a balancer, a target group or one of HyperShift's security groups, of a kind that is enabled. */
   traffic?: Traffic;
 }
 
 export interface Traffic {
-  /** The instance IDs, addresses or ARNs that are registered with it and exist, healthy or not. */
+  /** The instance IDs, addresses or ARNs that are registered with it and exist, healthy or not. For a security group, its users. */
   targets: string[];
   /** A balancer's target groups and security groups. */
   groups: string[];
@@ -71,6 +71,22 @@ export const isInstanceKind = (kind: Kind): boolean => INSTANCE_KINDS.some((own)
 
 export const isShuttingDown = (resource: Resource): boolean => resource.state === 'shutting-down';
 
+export const hasTargets = ({ kind }: Resource): boolean => kind === 'load-balancers' || kind === 'target-groups';
+
+/** After the infraID: the group of every worker, and that of a private cluster's endpoint. Teardown leaves both. */
+export const HYPERSHIFT_GROUP_ENDINGS = ['-default-sg', '-vpce-private-router'];
+
+const isHyperShiftGroupOf = ({ name, tags }: Resource, infraID: string): boolean =>
+  tags[clusterTag(infraID)] === 'owned' && HYPERSHIFT_GROUP_ENDINGS.some((ending) => name === infraID + ending);
+
+export const isHyperShiftGroup = (resource: Resource): boolean =>
+  resource.kind === 'security-groups' &&
+  clustersNamedIn(resource.tags).some((infraID) => isHyperShiftGroupOf(resource, infraID));
+
+/** A group that is named after the infraID is no Service's, though the infraID may itself start with "k8s-". */
+const isServiceGroupOf = ({ name = '' }: Resource, infraID: string): boolean =>
+  name.startsWith('k8s-') && !name.startsWith(`${infraID}-`);
+
 const byKarpenter = (resource: Resource): boolean => TAG.nodePool in resource.tags;
 
 const byController = ({ kind, tags }: Resource, infraID: string): boolean =>
@@ -98,8 +114,7 @@ const IS_LEFTOVER: Record<Kind, (resource: Resource, infraID: string) => boolean
   'load-balancers': forService,
   'target-groups': forService,
   'network-interfaces': (eni) => byKarpenter(eni) && !eni.attached,
-  // HyperShift names its own groups after the infraID, which may itself start with "k8s-".
-  'security-groups': ({ name = '' }, infraID) => name.startsWith('k8s-') && !name.startsWith(`${infraID}-`),
+  'security-groups': (group, infraID) => isServiceGroupOf(group, infraID) || isHyperShiftGroupOf(group, infraID),
   'launch-templates': byKarpenter,
   volumes: (volume) => !volume.attached,
 };

@@ -1,12 +1,12 @@
 /** What should happen to each resource of a cluster. */
-import { TAG, type DeletableKind, type Kind } from '../model/names.ts';
+import { KINDS, TAG, type DeletableKind, type Kind } from '../model/names.ts';
 import type { Attempt, ClusterRecord } from '../model/record.ts';
-import { isInstanceKind, isShuttingDown, type Resource } from '../model/resource.ts';
+import { isHyperShiftGroup, isInstanceKind, isShuttingDown, type Resource } from '../model/resource.ts';
 import type { Settings } from '../model/settings.ts';
 import { parseBoolean } from '../model/values.ts';
 import { intentOf } from '../model/intent.ts';
 import { SERVES_OTHERS, servingOthers, whyKept } from './keep.ts';
-import type { Snapshot } from '../model/snapshot.ts';
+import { controlPlanesOf, type Fleet, type Snapshot } from '../model/snapshot.ts';
 
 const ATTEMPTS_BEFORE_FORCE = 3;
 /** A Service's balancer, and what belongs to it. */
@@ -28,6 +28,8 @@ export interface Action {
 /** Why a whole kind is not deleted for a cluster. What is left of such a kind is reported, but is no leak. */
 const EXEMPTIONS = ['never-deleted', 'not-enabled', 'adopted', 'cleanup-off'] as const;
 
+const isOnlyAdopted = (record: ClusterRecord | undefined): boolean => Boolean(record?.spec.adoption);
+
 function exemptionOf(
   kind: Kind,
   record: ClusterRecord | undefined,
@@ -37,15 +39,48 @@ function exemptionOf(
   if (kind === 'instances') return undefined;
   if (!settings.resources.includes(kind) || !(intentOf(record).resources?.includes(kind) ?? true)) return 'not-enabled';
   // Every classic OpenShift cluster has machines, so a person's word is not enough for them.
-  if (kind === 'machines' && record?.spec.adoption) return 'adopted';
+  if (kind === 'machines' && isOnlyAdopted(record)) return 'adopted';
   return OF_BALANCERS.includes(kind) && record?.spec.hostedCluster?.keepsBalancers ? 'cleanup-off' : undefined;
 }
 
 export const enabledKinds = (record: ClusterRecord | undefined, settings: Settings): DeletableKind[] =>
   settings.resources.filter((kind) => !exemptionOf(kind, record, settings));
 
-export const isLeak = ({ reason }: { reason?: string | null }): boolean =>
-  reason !== SERVES_OTHERS && !EXEMPTIONS.some((one) => one === reason);
+/** The same for HyperShift's own security groups, which are the control plane's to delete for as long as it is here. */
+const GROUP_EXEMPTIONS = ['not-seen-here', 'control-plane-here'] as const;
+
+function groupExemptionOf(
+  record: ClusterRecord | undefined,
+  fleet: Fleet,
+): (typeof GROUP_EXEMPTIONS)[number] | undefined {
+  if (!record?.spec.hostedCluster || isOnlyAdopted(record)) return 'not-seen-here';
+  return controlPlanesOf(fleet, record.spec.infraID).length > 0 ? 'control-plane-here' : undefined;
+}
+
+/** What is kept for one of these is reported, but does not keep its cluster from being `clean`. */
+const NO_LEAK = [...EXEMPTIONS, ...GROUP_EXEMPTIONS, SERVES_OTHERS] as const;
+
+export type Reason = (typeof NO_LEAK)[number] | NonNullable<ReturnType<typeof whyKept>>;
+
+export const isLeak = ({ reason }: { reason?: string | null }): boolean => !NO_LEAK.some((one) => one === reason);
+
+/** By ID: why a resource of the cluster is not to be deleted, whatever the verdict. */
+export function reasonsToKeep(
+  resources: Resource[],
+  record: ClusterRecord | undefined,
+  { settings, fleet }: Snapshot,
+): Map<string, Reason> {
+  const ofKind = new Map(KINDS.map((kind) => [kind, exemptionOf(kind, record, settings)]));
+  const exemption = (one: Resource): Reason | undefined =>
+    ofKind.get(one.kind) ?? (isHyperShiftGroup(one) ? groupExemptionOf(record, fleet) : undefined);
+  const inUse = servingOthers(resources, (one) => (exemption(one) ?? whyKept(one, settings)) !== undefined);
+  return new Map(
+    resources.flatMap((one) => {
+      const reason = exemption(one) ?? (inUse.has(one.id) ? SERVES_OTHERS : whyKept(one, settings));
+      return reason ? [[one.id, reason]] : [];
+    }),
+  );
+}
 
 export const isTagged = (resource: Resource, key: string): boolean =>
   isInstanceKind(resource.kind) && parseBoolean(resource.tags[key] ?? '') === true;
@@ -68,11 +103,9 @@ export function actionsFor(
   const intent = intentOf(record);
   const attempts = new Map(record?.status.attempts?.map((attempt) => [attempt.id, attempt]));
 
-  const inUse = servingOthers(resources);
+  const reasons = reasonsToKeep(resources, record, snapshot);
   return resources.map((resource): Action => {
-    const kept =
-      exemptionOf(resource.kind, record, settings) ??
-      (inUse.has(resource.id) ? SERVES_OTHERS : whyKept(resource, settings));
+    const kept = reasons.get(resource.id);
     if (kept) return { resource, type: 'kept', reason: kept };
     const marked = isTagged(resource, TAG.reapNow);
     if (reach === 'none' || (reach === 'marked' && !marked)) return { resource, type: 'none' };

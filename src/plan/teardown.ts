@@ -5,6 +5,7 @@ import { currentTeardown } from '../ledger/teardowns.ts';
 import { LEAK_VERDICTS, type HoldReason } from '../model/names.ts';
 import { instancesIn } from '../model/observation.ts';
 import type { ClusterRecord, Sighting } from '../model/record.ts';
+import { isHyperShiftGroup, type Resource } from '../model/resource.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { Standing, Teardown } from '../model/teardown.ts';
 import { HOUR, MINUTE, SECOND } from '../model/values.ts';
@@ -38,6 +39,10 @@ const MAY_LIVE_ON: HoldReason[] = [
 /** A deleted HostedCluster that was seen here. */
 type Deleted = Omit<ClusterPlan, 'at'> &
   Evidence & { record: ClusterRecord; seen: Sighting; at: string; period: number };
+
+/** Even an orderly teardown leaves these. */
+const isLeftByAnyTeardown = (resource: Resource): boolean =>
+  resource.kind === 'launch-templates' || isHyperShiftGroup(resource);
 
 const isPast = ({ now, at }: Deleted, duration: number): boolean => now >= Date.parse(at) + duration;
 
@@ -122,8 +127,7 @@ function standingOf(cluster: Deleted): Standing {
   const isReaping = verdict === 'due' && stillRunning(instancesIn(observation)).length > 0;
   const hasGoneWrong = standing.teardown?.outcome === 'leaked' || standing.teardown?.outcome === 'stuck';
   const isUnderWay = !isPast(cluster, period) && !isReaping && standing.teardown?.outcome !== 'leaked';
-  // Even an orderly teardown may leave a launch template.
-  const leaks = !isUnderWay && actions.some((one) => isLeak(one) && one.resource.kind !== 'launch-templates');
+  const leaks = !isUnderWay && actions.some((one) => isLeak(one) && !isLeftByAnyTeardown(one.resource));
   const needsCause = hasGoneWrong || leaks || (here.isStuck && here.phase !== 'gone');
   // Inside the grace period, what keeps the control plane is shown but not kept: it may be mended in time.
   const plane = verdict === 'unknown' ? undefined : ownControlPlane(cluster);

@@ -1,7 +1,7 @@
 /** The decision table. The first rule that fits wins. */
 import type { Kind } from '../model/names.ts';
 import type { ClusterRecord } from '../model/record.ts';
-import { actionsFor, enabledKinds, harmsIfRunning, type Reach } from './actions.ts';
+import { actionsFor, enabledKinds, harmsIfRunning, isLeak, reasonsToKeep, type Reach } from './actions.ts';
 import type { ClusterPlan } from './cluster-plan.ts';
 import { otherOwnerOf } from './ownership/foreign.ts';
 import { graceOf } from './grace.ts';
@@ -12,7 +12,6 @@ import { damageOf } from '../model/stored/record.ts';
 import { isLiveIn, isServedHere, whyServingIsUnknown, type Fleet, type Snapshot } from '../model/snapshot.ts';
 import { pollsCountFrom } from './cloudtrail.ts';
 import { hasBeenQuiet, stuckControlPlane } from './unstick.ts';
-import { servingOthers } from './keep.ts';
 
 type Judgement = Pick<ClusterPlan, 'verdict'> & Partial<ClusterPlan>;
 
@@ -76,8 +75,8 @@ export function judge(
   if (!resources) return unknown('its resources were not searched for in this pass');
 
   const enabled: Kind[] = enabledKinds(record, settings);
-  const inUse = servingOthers(resources);
-  const left = resources.filter(({ kind, id }) => enabled.includes(kind) && !inUse.has(id));
+  const reasons = reasonsToKeep(resources, record, snapshot);
+  const left = resources.filter(({ id }) => isLeak({ reason: reasons.get(id) }));
   const unreadable = unreadableKinds(observation).filter((kind) => enabled.includes(kind));
   const isClean = left.length === 0 && unreadable.length === 0;
   const proof = proofIn(record, fleet);

@@ -237,7 +237,7 @@ describe('sweeping leftovers', () => {
       add('target-groups', { tags: owned }),
       add('network-interfaces', { attached: true }),
       add('network-interfaces', { tags: owned }),
-      add('security-groups', { tags: owned, name: 'k8s-prod-default-sg' }),
+      add('security-groups', { tags: owned, name: 'k8s-prod-bastion-sg' }),
       add('security-groups', { tags: owned, name: 'workers' }),
       add('launch-templates', { tags: owned }),
       add('volumes'),

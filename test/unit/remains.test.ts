@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
-import { BEYOND_KINDS } from '../../src/model/remains.ts';
 import { DELETABLE_KINDS } from '../../src/model/names.ts';
 import { renderExplanation } from '../../src/report/explanation.ts';
 import { renderTable } from '../../src/report/table.ts';
-import { failing, ours, verdict } from '../support/scene.ts';
+import { ELSEWHERE, failing, ours, verdict } from '../support/scene.ts';
 import { TeardownScene } from '../support/teardown-scene.ts';
 
 const OWNED = { 'kubernetes.io/cluster/prod': 'owned' };
@@ -101,16 +100,61 @@ describe('what a cluster left', () => {
     assert.equal((await item('sg-1')).command, null);
   });
 
-  it("is incomplete under the last release's policy, and nothing fails", async () => {
+  it('fails the command, and is incomplete, if a read is denied', async () => {
     leave('vpc-endpoint', 'vpce-1');
     await emptied();
-    const intercept = failing(({ name, args }) => name === 'existing' && BEYOND_KINDS.includes(args[0]), 'denied');
+    const intercept = failing(({ name, args }) => name === 'existing' && args[0] === 'vpc-endpoint', 'denied');
     for (const run of ['reap', 'scan']) {
-      const { errors, complete, remains } = await scene[run]({ only: 'prod', intercept });
-      const [{ items, ...rest }] = remains;
-      assert.deepEqual([errors, complete, rest.complete, rest.inconclusive], [[], true, false, undefined]);
+      const { errors, remains } = await scene[run]({ only: 'prod', intercept });
+      const [{ items, complete, inconclusive }] = remains;
+      assert.deepEqual([errors.map(({ code }) => code), complete, inconclusive], [['denied'], false, true]);
       assert.deepEqual([items[0].confirmed, items[0].inTheWay, items[0].command], [false, true, null]);
     }
+  });
+
+  it('has what keeps a VPC that the cluster owns, whatever its tags, and gives no command for that', async () => {
+    leave('vpc', 'vpc-1');
+    leave('vpc', 'vpc-2', { tags: { 'kubernetes.io/cluster/prod': 'shared' } });
+    leave('vpc-endpoint', 'guard', { tags: {}, vpc: 'vpc-1', variant: 'Interface' });
+    leave('security-group', 'default', { tags: {}, vpc: 'vpc-1', isVpcDefault: true });
+    leave('vpc-endpoint', 'theirs', { tags: {}, vpc: 'vpc-2', variant: 'Interface' });
+    await emptied();
+    const { items } = await list();
+    assert.deepEqual(
+      items.map(({ id }) => id),
+      ['guard', 'vpc-1', 'vpc-2'],
+    );
+    assert.deepEqual([items[0].inTheWay, items[0].command, items[0].bills], [true, null, undefined]);
+  });
+
+  it("has the partition's global things, and none of that region's own", async () => {
+    const zone = 'arn:aws:route53:::hostedzone/Z1';
+    leave('route53:hostedzone', zone);
+    leave('rds:db', 'arn:aws:rds:us-east-1:123456789012:db:namesake');
+    await scene.leak('prod', ELSEWHERE);
+    await scene.reapFor(10);
+    assert.deepEqual(
+      (await list()).items.map(({ id }) => id),
+      [zone],
+    );
+    const intercept = failing(({ name, scope }) => name === 'tagged' && scope.region === 'us-east-1', 'barred');
+    const { complete, inconclusive } = await list({ intercept });
+    assert.deepEqual([complete, inconclusive], [false, undefined]);
+  });
+
+  it('says what nobody is going to delete', async () => {
+    const abandoned = async (given) => (await list(given)).items.flatMap(({ id, abandoned }) => (abandoned ? id : []));
+    const group = scene.aws().add('security-groups', 'prod', { tags: OWNED, name: 'prod-default-sg' });
+    leave('vpc-endpoint', 'vpce-1');
+    leave('vpc-endpoint', 'vpce-2', { state: 'deleting' });
+    for (const n of [1, 2, 3]) leave('network-interface', `eni-${n}`, { state: 'in-use', attachedTo: `vpce-${n}` });
+    scene.end(scene.host('prod'));
+    await scene.reap();
+    scene.delete('prod');
+    assert.deepEqual(await abandoned(), []);
+    scene.remove('prod');
+    assert.deepEqual(await abandoned(), ['vpce-1', 'eni-1', group]);
+    assert.deepEqual(await abandoned({ resources: DELETABLE_KINDS }), ['vpce-1', 'eni-1']);
   });
 
   it('proves nothing if the Tagging API or EC2 is down', async () => {

@@ -4,13 +4,13 @@ import {
   type Filter,
   type SecurityGroup,
 } from '@aws-sdk/client-ec2';
-import { CONTROLLER_TAG, type Resource } from '../../model/resource.ts';
+import { CONTROLLER_TAG, HYPERSHIFT_GROUP_ENDINGS, type Resource } from '../../model/resource.ts';
 import { ec2Deletion, lister, ofClusters, tagsOf, type KindAdapter } from './kind.ts';
 
 const READ = 'ec2:DescribeSecurityGroups';
 const DELETE = 'ec2:DeleteSecurityGroup';
 
-const FOR_SERVICES: Filter = { Name: 'group-name', Values: ['k8s-*'] };
+const BY_NAME: Filter = { Name: 'group-name', Values: ['k8s-*', ...HYPERSHIFT_GROUP_ENDINGS.map((end) => `*${end}`)] };
 
 export const listGroups = lister(
   READ,
@@ -29,7 +29,7 @@ const slim = (group: SecurityGroup): Resource => ({
 export const securityGroups: KindAdapter = {
   async find(api, infraIDs) {
     const searches = [ofClusters(infraIDs), { Name: `tag:${CONTROLLER_TAG}`, Values: infraIDs }];
-    const found = await Promise.all(searches.map((among) => listGroups(api, [among, FOR_SERVICES])));
+    const found = await Promise.all(searches.map((among) => listGroups(api, [among, BY_NAME])));
     return [...new Map(found.flat().map((group) => [group.GroupId, slim(group)])).values()];
   },
   ...ec2Deletion(DELETE, (api, GroupId, DryRun, options) =>

@@ -45,6 +45,9 @@ function listing<Item>(filters: Omit<Listing, 'list'>, list: Lister<Item>, slim:
   return { ...filters, list: async (api, among) => (await list(api, [among])).map(slim).map(whole) };
 }
 
+/** Nothing else in an endpoint's interface names the endpoint. */
+const ENDPOINT_IN_DESCRIPTION = /^VPC Endpoint Interface (vpce-\w+)$/;
+
 export const LISTINGS: Record<Ec2Type, Listing> = {
   instance: {
     byID: 'instance-id',
@@ -84,7 +87,7 @@ export const LISTINGS: Record<Ec2Type, Listing> = {
     name: one.Description || undefined,
     state: one.Status,
     vpc: one.VpcId,
-    attachedTo: one.Attachment?.InstanceId,
+    attachedTo: one.Attachment?.InstanceId ?? ENDPOINT_IN_DESCRIPTION.exec(one.Description ?? '')?.[1],
     variant: one.InterfaceType,
   })),
   'security-group': listing({ byID: 'group-id', byVpc: 'vpc-id' }, listGroups, (one) => ({

@@ -32,7 +32,7 @@ async function balancersOf(api: AwsApi, targetGroup: string): Promise<Holder[]> 
 
 async function instanceOf(api: AwsApi, eni: string): Promise<Holder[]> {
   const found = await listed(api, 'network-interface', { Name: 'network-interface-id', Values: [eni] });
-  return found.flatMap(({ attachedTo }) => (attachedTo === undefined ? [] : { type: 'instance', id: attachedTo }));
+  return found.flatMap(({ attachedTo }) => (attachedTo?.startsWith('i-') ? { type: 'instance', id: attachedTo } : []));
 }
 
 /** The interfaces that are in the group, and the other groups whose rules name it. */

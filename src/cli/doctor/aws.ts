@@ -5,7 +5,7 @@ import type { Check } from '../../model/check.ts';
 import { Failure, attempt, isFailure } from '../../model/failure.ts';
 import { KINDS } from '../../model/names.ts';
 import type { Product } from '../../model/price.ts';
-import { BEYOND_KINDS } from '../../model/remains.ts';
+import { CONFIRMABLE } from '../../model/remains.ts';
 import { scopeKey } from '../../model/scope.ts';
 import { HOUR, toTime } from '../../model/values.ts';
 import { plural } from '../../model/words.ts';
@@ -33,15 +33,13 @@ const checkPrices = ({ cloud, check }: Site, now: number): Promise<Check>[] =>
     return { ...asWarning(check(name, answer)), cure };
   });
 
-/** Never a failure: without these reads, the list of what a cluster left is marked incomplete. */
 async function checkRemains({ cloud, check }: Site): Promise<Check> {
   const name = 'list what a cluster left';
-  const answers = await Promise.all(BEYOND_KINDS.map((type) => attempt(cloud.existing(type, [NO_SUCH_CLUSTER], []))));
+  const answers = await Promise.all(CONFIRMABLE.map((type) => attempt(cloud.existing(type, [NO_SUCH_CLUSTER], []))));
   const [first, ...others] = answers.filter((answer) => answer instanceof Failure);
   if (!first) return check(name, undefined);
   const detail = first.message + (others.length > 0 ? ` (and ${plural(others.length, 'more read')})` : '');
-  const cure = [first.cure, 'Until then that list is incomplete; passes are not affected.'].filter(Boolean).join(' ');
-  return { ...asWarning(check(name, first)), detail, cure };
+  return { ...check(name, first), detail };
 }
 
 /** `polling` are the live clusters that have a Karpenter. If none of those shows, nor would one that has moved away. */

@@ -2,7 +2,14 @@
 import pMap from 'p-map';
 import { Failure, attempt, isFailure } from '../../model/failure.ts';
 import { KINDS, type Kind } from '../../model/names.ts';
-import { isInstanceKind, isKarpenterKind, ownersOf, type Resource } from '../../model/resource.ts';
+import {
+  hasTargets,
+  isHyperShiftGroup,
+  isInstanceKind,
+  isKarpenterKind,
+  ownersOf,
+  type Resource,
+} from '../../model/resource.ts';
 import type { Scope } from '../../model/scope.ts';
 import { enabledKinds } from '../../plan/actions.ts';
 import { otherOwnerOf } from '../../plan/ownership/foreign.ts';
@@ -148,17 +155,19 @@ export class Observer {
     }
   }
 
-  /** Adds its traffic to each balancer and target group that may be deleted. If that fails, so does the read of its kind. */
+  /** Adds whom it serves to each resource that may be deleted. If that cannot be read, the read of its kind fails. */
   private async readTraffic(observation: Observation): Promise<void> {
     const { pass, scope } = this;
     const cloud = pass.cloud.in(scope, this.signal);
-    const withTraffic = async (resource: Resource): Promise<Resource> => ({
-      ...resource,
-      traffic: await cloud.trafficOf(resource),
-    });
+    const withTraffic = async (resource: Resource): Promise<Resource> => {
+      if (hasTargets(resource)) return { ...resource, traffic: await cloud.trafficOf(resource) };
+      if (!isHyperShiftGroup(resource)) return resource;
+      const users = await cloud.holdersOf(resource);
+      return { ...resource, traffic: { targets: users.map(({ id, attachedTo }) => attachedTo ?? id), groups: [] } };
+    };
     for (const kind of enabledKinds(ownRecord(observation, this.snapshot), pass.settings)) {
       const { at, value: found } = observation.kinds[kind] ?? {};
-      if (at === undefined || !found || (kind !== 'load-balancers' && kind !== 'target-groups')) continue;
+      if (at === undefined || !found?.some((one) => hasTargets(one) || isHyperShiftGroup(one))) continue;
       observation.kinds[kind] = { ...(await this.read(() => pMap(found, withTraffic, { concurrency: 5 }))), at };
     }
   }

@@ -10,7 +10,7 @@ export const STILL_RUNNING: Mutant[] = [
   ['an unknown hold', 'plan/holds/index', '  unknownHold,\n', '', RUNNING],
   ['an unknown hold is kept', 'ledger/transition', ', ...unknownHolds(record)]', ']', RUNNING],
   ['a late trail', 'pass/read/survey', 'value && whyTrailIsLate(value, window)', 'undefined', RUNNING],
-  ['a balancer that serves others', 'plan/keep', '!own.has(target)', 'false', RUNNING],
+  ['a balancer that serves others', 'plan/keep', '!going.has(id)', 'false', RUNNING],
   ["a balancer's groups", 'plan/keep', '[id, ...(traffic?.groups ?? [])]', '[id]', RUNNING],
   [
     'unreadable targets',
