@@ -22,7 +22,7 @@ const BYSTANDERS = [
   (infraID) => ['load-balancers', { tags: owned(infraID) }],
   (infraID) => ['load-balancers', { tags: { 'elbv2.k8s.aws/cluster': infraID }, targets: ['10.0.0.7'] }],
   (infraID) => ['target-groups', { tags: owned(infraID) }],
-  (infraID) => ['security-groups', { tags: owned(infraID), name: `${infraID}-default-sg` }],
+  (infraID) => ['security-groups', { tags: owned(infraID), name: `${infraID}-bastion-sg` }],
 ];
 
 function add(world: World, infraID: string, scope: Scope, kind, more = {}, bystander = false) {
