@@ -6,7 +6,8 @@ metadata:
   name: clusterrecords.karpenter-reaper.io
   annotations:
     # Deleting the CRD deletes the ledger, and with it every proof.
-    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    # Validation is off because Kubernetes before 1.30 does not know selectableFields.
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false,Validate=false
 spec:
   group: karpenter-reaper.io
   scope: Cluster
@@ -19,6 +20,14 @@ spec:
     - name: v1alpha1
       served: true
       storage: true
+      selectableFields:
+        - jsonPath: .status.verdict
+        - jsonPath: .status.reason
+        - jsonPath: .status.cause
+        - jsonPath: .spec.account
+        - jsonPath: .spec.region
+        - jsonPath: .spec.hostedCluster.namespace
+        - jsonPath: .spec.hostedCluster.name
       additionalPrinterColumns:
         - { name: Cluster, type: string, jsonPath: .spec.hostedCluster.name }
         - { name: Verdict, type: string, jsonPath: .status.verdict }
@@ -272,6 +281,32 @@ spec:
               type: object
               description: What the last pass concluded, and what has been deleted.
               properties:
+                conditions:
+                  type: array
+                  description:
+                    Clean is True once nothing is left to reap and nothing can launch more. Held is True while a hold keeps
+                    the cluster from being reaped.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status, reason, message, lastTransitionTime]
+                    properties:
+                      type: { type: string, description: Which condition this is; Clean or Held. }
+                      status:
+                        type: string
+                        description: Whether the condition applies. It is Unknown if no pass could check the cluster.
+                        enum: ['True', 'False', Unknown]
+                      reason:
+                        { type: string, description: 'Why the condition has its status, as one word for programs.' }
+                      message: { type: string, description: 'Why the condition has its status, in a sentence.' }
+                      lastTransitionTime:
+                        type: string
+                        description: When the condition's status last changed.
+                        format: date-time
+                finished:
+                  type: boolean
+                  description: A pass found the cluster clean, and nothing here has been able to launch more since.
                 verdict:
                   type: string
                   description: The verdict of the last pass, as decided before deleting.

@@ -13,7 +13,7 @@ import { Page } from '../report/terminal.ts';
 import { systemClock } from './clock.ts';
 import { endProgress, print, printToStderr, wantsColour } from './console.ts';
 import type { Invocation } from './invocation.ts';
-import { remainsWithSameFlags, withSameFlags } from './same-flags.ts';
+import { commandsWithSameFlags, remainsWithSameFlags } from './same-flags.ts';
 import { terminalWidth } from './width.ts';
 
 export function statusOf(errors: Problem[]): number {
@@ -24,10 +24,7 @@ export function statusOf(errors: Problem[]): number {
 /** `verdict` narrows what is listed and never the exit status, so that a filter cannot hide a leak from a pipeline. */
 export function showReport(run: Invocation, found: PrintedReport, { verdict }: { verdict?: Verdict[] } = {}): number {
   const { output, failOnLeaks } = run.settings;
-  const clusters = found.clusters.map((one) => ({
-    ...one,
-    nextCommand: one.nextCommand && withSameFlags(run, one.nextCommand),
-  }));
+  const clusters = found.clusters.map((one) => ({ ...one, ...commandsWithSameFlags(run, one) }));
   const report = { ...found, clusters, remains: found.remains?.map((one) => remainsWithSameFlags(run, one)) };
   const chosen = clusters.filter((one) => verdict?.includes(one.verdict) ?? true);
   run.show({ ...report, clusters: chosen, verdictFilter: verdict }, () => {

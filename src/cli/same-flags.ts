@@ -1,6 +1,7 @@
 /** A suggested command must look where the command that suggests it looked, above all at the same management cluster. */
 import { PROGRAM } from '../model/names.ts';
 import type { Remains } from '../model/remains.ts';
+import type { ClusterReport } from '../model/report.ts';
 import { chain, commandLine, unchain } from '../model/shell.ts';
 import type { Invocation } from './invocation.ts';
 import { SEARCH, flagOf, type Key } from './settings/schema.ts';
@@ -30,4 +31,12 @@ export const withSameFlags = (run: Pick<Invocation, 'options'>, line: string): s
 export const remainsWithSameFlags = (run: Pick<Invocation, 'options'>, remains: Remains): Remains => ({
   ...remains,
   items: remains.items.map((item) => ({ ...item, command: item.command && withSameFlags(run, item.command) })),
+});
+
+export const commandsWithSameFlags = (
+  run: Pick<Invocation, 'options'>,
+  { nextCommand, disownCommand }: ClusterReport,
+): Pick<ClusterReport, 'nextCommand' | 'disownCommand'> => ({
+  nextCommand: nextCommand && withSameFlags(run, nextCommand),
+  disownCommand: disownCommand && withSameFlags(run, disownCommand),
 });

@@ -1,5 +1,6 @@
 /** `--only TARGET --wait`, for `reap` and `scan`: looking again until nothing is left and nothing can launch more. */
 import { Failure, attempt, problemOf, usageError } from '../model/failure.ts';
+import { isFinished } from '../model/finished.ts';
 import { EXIT } from '../model/names.ts';
 import type { Ports } from '../model/ports.ts';
 import { inTheWay, namesInWords, typesInWords, type Remains } from '../model/remains.ts';
@@ -53,15 +54,15 @@ function whyNotReaped({ suspended }: Report, entry: ClusterReport): string {
 function stateOf({ report, unfinished }: Scanned): string | undefined {
   if (report.skippedFor !== undefined) return `pass ${report.skippedFor} holds the Lease`;
   const entries = entriesIn(report);
-  const entry = entries.find(({ verdict }) => verdict !== 'clean');
+  const entry = entries.find((one) => !isFinished(one));
   if (!entry) {
-    const plane = entries.find(({ controlPlane }) => controlPlane)?.controlPlane;
-    if (plane) return `nothing is left now, but its control plane ${plane} is still here, and may launch more`;
     return (
       unfinished ??
       (entries.length > 0 || report.complete ? undefined : `the last check failed: ${report.errors[0]?.message}`)
     );
   }
+  if (entry.verdict === 'clean')
+    return `nothing is left now, but its control plane ${entry.controlPlane} is still here, and may launch more`;
   const until = entry.verdict === 'waiting' && entry.reapAfter ? ` until ${toTheSecond(entry.reapAfter)}` : '';
   const verdict = `it is ${entry.verdict}${entry.reason ? ` (${entry.reason})` : ''}${until}`;
   if (Object.keys(entry.leaked).length > 0)

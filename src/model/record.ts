@@ -200,7 +200,18 @@ export type Deletion = z.infer<typeof DELETION>;
 export type StepState = 'pending' | 'deleting' | 'deferred' | 'failed' | 'kept' | 'unreadable' | 'done';
 
 /** What the last pass concluded, and what has been deleted. */
+const CONDITION = z.object({
+  type: text,
+  status: word<'True' | 'False' | 'Unknown'>('True'),
+  reason: text,
+  message: text,
+  lastTransitionTime: time,
+});
+export type Condition = z.infer<typeof CONDITION>;
+
 const STATUS = z.object({
+  /** Only ledger/conditions.ts writes these, and nothing is decided by them. */
+  conditions: z.array(CONDITION).optional(),
   verdict: z.enum(VERDICTS).optional(),
   reason: text.optional(),
   reapAfter: time.optional(),
@@ -208,6 +219,8 @@ const STATUS = z.object({
   vcpus: count.optional(),
   steps: z.array(z.object({ kind: word<Kind>('instances'), state: word<StepState>('done') })).optional(),
   cleanSince: time.optional(),
+  /** A pass found it clean, and nothing here has been able to launch more since. */
+  finished: flag.optional(),
   /** The HostedCluster is still being deleted after its grace period. */
   stuck: flag.optional(),
   /** Whether it counts toward --leak-limit, for the passes that are for other clusters. Absent while that is open. */

@@ -50,6 +50,8 @@ const CLUSTER = z.object({
   reapAfter: time.nullable(),
   /** Set while the HostedCluster exists and is being deleted. */
   deletingSince: time.nullable(),
+  /** What the pass deleted, if anything. */
+  deleted: COUNTS.optional(),
   /** What the pass left of the enabled kinds. For an `unknown` cluster, what was last seen. */
   leaked: COUNTS,
   vcpus: count,
@@ -83,10 +85,14 @@ const CLUSTER = z.object({
   costPerHour: dollars.nullable().optional(),
   /** How many of its resources bill but have no price or only a part of one, so that `costPerHour` is too low. */
   unpriced: count.optional(),
+  /** The tags that its instances share, such as a team's. An unclaimed cluster has them in `clues`. */
+  tags: texts.optional(),
   /** For an unclaimed cluster: what helps to decide whose it is. */
   clues: CLUES.optional(),
   /** What a person should run next, if anything. */
   nextCommand: text.nullable(),
+  /** For an unclaimed cluster: what to run if it is someone else's. */
+  disownCommand: text.optional(),
   resources: z.array(RESOURCE),
 });
 export type ClusterReport = z.infer<typeof CLUSTER>;
@@ -157,6 +163,7 @@ export const RESULTS = z.object({
     z.object({
       verdict,
       clusters: count,
+      deleted: COUNTS.optional(),
       leaked: COUNTS,
       vcpus: count,
       costPerHour: dollars.nullable().optional(),

@@ -56,6 +56,7 @@ function fitClusters(report: Report, budget: number): Pick<Results, 'overflow'> 
   const overflow = [...groupBy(ranked.slice(bare.length), (cluster) => cluster.verdict)].map(([verdict, rest]) => ({
     verdict,
     clusters: rest.length,
+    deleted: totalOf(rest.map(({ deleted = {} }) => deleted)),
     leaked: totalOf(rest.map((cluster) => cluster.leaked)),
     vcpus: sum(rest.map((cluster) => cluster.vcpus)),
     costPerHour: sum(rest.map(({ costPerHour }) => costPerHour ?? 0)) || null,

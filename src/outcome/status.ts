@@ -3,11 +3,13 @@ import { isKnownLeak } from '../ledger/events.ts';
 import { teardownsAfter } from '../ledger/teardowns.ts';
 import { transition } from '../ledger/transition.ts';
 import { groupBy } from '../model/collections.ts';
+import { isFinished } from '../model/finished.ts';
 import { KINDS, type Outcome } from '../model/names.ts';
 import type { Attempt, ClusterRecord, RecordStatus, StepState } from '../model/record.ts';
 import { isInstanceKind } from '../model/resource.ts';
 import { toTime, toTheSecond } from '../model/values.ts';
 import { resourcesIn, unreadableKinds } from '../model/observation.ts';
+import { isLeak } from '../plan/actions.ts';
 import { leakingAfter } from '../plan/leak-count.ts';
 import { leftAfter, resultOf, type Progress } from '../plan/progress.ts';
 import { deletionsAfter } from './deletions.ts';
@@ -65,7 +67,9 @@ export function concluded(progress: Progress): ClusterRecord | undefined {
   const past = deletionsAfter(last, progress);
   // An outage must not rewrite thousands of clean records, nor restart their retention.
   const standsAsItIs = verdict === 'live' || plan.here.cameBack || (verdict === 'unknown' && last.verdict === 'clean');
-  if (standsAsItIs) return { ...record, status: { ...last, ...past } };
+  const mayHaveLeaks = plan.actions.some(isLeak);
+  if (standsAsItIs)
+    return { ...record, status: { ...last, ...past, finished: mayHaveLeaks ? undefined : last.finished } };
 
   const { leaked, vcpus } = leftAfter(progress);
   const isOver = verdict === 'clean' || verdict === 'foreign';
@@ -77,6 +81,7 @@ export function concluded(progress: Progress): ClusterRecord | undefined {
     vcpus: vcpus || undefined,
     steps: verdict === 'unknown' ? last.steps : plan.proof === undefined ? undefined : stepStates(progress),
     cleanSince: verdict === 'clean' ? (last.cleanSince ?? toTime(plan.at)) : undefined,
+    finished: isFinished({ verdict, controlPlane: plan.here.controlPlane }) || undefined,
     stuck: plan.here.isStuck || undefined,
     leaking: leakingAfter(plan),
     attempts: isOver ? undefined : attemptsAfter(last, progress),

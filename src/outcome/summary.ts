@@ -1,6 +1,7 @@
 /** A plan and what has been done about it, as the report shows them. */
 import { fullName } from '../model/cluster.ts';
 import { sum } from '../model/collections.ts';
+import { ownersTags } from '../model/owner-tags.ts';
 import { chargesOf } from '../model/price.ts';
 import type { ClusterReport, ResourceReport } from '../model/report.ts';
 import { isInstanceKind, isShuttingDown, type Resource } from '../model/resource.ts';
@@ -79,12 +80,20 @@ function countedWith({ record, leak }: ClusterPlan): string[] | undefined {
   return held && leak === 'leaking' ? (held.counted ?? [record.spec.infraID]) : undefined;
 }
 
+/** Those that its instances share, or with none, its other resources. */
+function tagsOf({ actions }: ClusterPlan): ClusterReport['tags'] {
+  const resources = actions.map(({ resource }) => resource);
+  const instances = resources.filter(({ kind }) => kind === 'instances');
+  return ownersTags(instances.length > 0 ? instances : resources);
+}
+
 export function summarise(progress: Progress): ClusterReport {
   const { plan } = progress;
   const { infraID, verdict, here } = plan;
   const resources = resourcesOf(progress);
   const left = leftAfter(progress);
   const kept = plan.actions.filter((action) => !isLeak(action)).map(({ resource }) => resource);
+  const deleted = resources.filter(({ action }) => action === 'deleted');
   const machines = remaining(progress)
     .map(({ resource }) => resource)
     .filter((one) => one.kind === 'machines' && !isShuttingDown(one));
@@ -107,6 +116,7 @@ export function summarise(progress: Progress): ClusterReport {
     detail: plan.detail ?? null,
     reapAfter: plan.reapAfter === undefined ? null : toTime(plan.reapAfter),
     deletingSince: here.deletingSince ?? null,
+    deleted: deleted.length > 0 ? countKinds(deleted) : undefined,
     ...left,
     ...costOf(progress),
     countedWith: countedWith(plan),
@@ -120,12 +130,15 @@ export function summarise(progress: Progress): ClusterReport {
     nextWaveAt: nextWaveAt(progress),
     lastReapedAt: terminations.at(-1)?.at,
     unstick: unstick && { action: unstick.action, reason: unstick.reason ?? null },
+    tags: clues ? undefined : tagsOf(plan),
     clues,
     nextCommand: isOffered
       ? reaperCommand('adopt', infraID)
       : needsExplaining
         ? reaperCommand('explain', infraID)
         : null,
+    // Disowning covers every account and region, and so would cover our own cluster of that name too.
+    disownCommand: clues && !here.isNamesake ? reaperCommand('disown', infraID) : undefined,
     resources,
   };
 }

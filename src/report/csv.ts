@@ -6,7 +6,7 @@ import type { ClusterReport } from '../model/report.ts';
 import { printable } from '../model/text.ts';
 import { countsInWords } from '../model/words.ts';
 import { inOrder, type Row } from './figures.ts';
-import { keptOf, tagsInWords, totalOf } from './sentences.ts';
+import { keptOf, tagsInWords, tagsOf, totalOf } from './sentences.ts';
 
 type Columns<T> = Record<string, (row: T) => string | number | boolean | null | undefined>;
 
@@ -44,11 +44,12 @@ const CLUSTER_COLUMNS: Columns<Row> = {
   oldestLaunch: (row) => row.figures.oldest,
   newestLaunch: (row) => row.clues?.newestLaunch,
   vpcs: (row) => row.clues?.vpcs.join(' '),
-  tags: (row) => tagsInWords(row.clues?.tags ?? {}).join(', '),
+  tags: (row) => tagsInWords(tagsOf(row)).join(', '),
   signsOfLife: (row) => row.clues?.signsOfLife.map(({ sign }) => sign).join(' '),
   detail: (row) => row.detail,
   nextCommand: (row) => row.nextCommand,
   cause: (row) => row.cause,
+  disownCommand: (row) => row.disownCommand,
 };
 
 export const reportCSV = (clusters: ClusterReport[]): string => csvOf(CLUSTER_COLUMNS, inOrder(clusters));

@@ -18,6 +18,7 @@ import {
   since,
   standingOf,
   tagsInWords,
+  tagsOf,
   teardownInWords,
   totalOf,
   unstickInWords,
@@ -88,7 +89,7 @@ function detailsOf(row: Row, now: number, isLong: boolean): Markup {
     unstickInWords(row),
     costInWords(row.figures.cost),
   ];
-  const clues = row.clues ? cluesInWords(row.clues, now) : [];
+  const clues = cluesInWords(row.clues ?? { newestLaunch: null, vpcs: [], tags: tagsOf(row), signsOfLife: [] }, now);
   return html`<details>
     <summary aria-label="Details of ${row.infraID}"></summary>
     <p>${sentences.filter(Boolean).join(' ')}</p>
@@ -103,6 +104,11 @@ function detailsOf(row: Row, now: number, isLong: boolean): Markup {
       </dl>`
     }
     <p class="command"><code>${row.nextCommand ?? reaperCommand('explain', row.infraID)}</code></p>
+    ${
+      row.disownCommand &&
+      html`<p class="soft">If it is someone else's:</p>
+        <p class="command"><code>${row.disownCommand}</code></p>`
+    }
     ${row.resources.length > 0 && (isLong ? resourceLines : resourceTable)(row.resources, now)}
   </details>`;
 }
@@ -113,7 +119,8 @@ function searchText(row: Row): string {
   const data = [
     ...[infraID, hostedCluster, scopeKey(row), verdict, reason],
     ...[hasSignOfLife(row) && 'sign of life', isAwaitingEnforcement(row) && 'not enforced'],
-    ...(clues ? [...clues.vpcs, ...tagsInWords(clues.tags)] : []),
+    ...(clues?.vpcs ?? []),
+    ...tagsInWords(tagsOf(row)),
     ...resources.flatMap((one) => [one.id, one.name, one.instanceType ?? one.kind, one.state]),
     ...resources.flatMap(({ action, reason }) => (action === 'failed' ? [action, reason] : [])),
   ];

@@ -1,6 +1,6 @@
 /** Under the table: what each verdict and hold means, said once, with what to run next. */
 import { groupBy, unique } from '../model/collections.ts';
-import type { HoldReason } from '../model/names.ts';
+import { holdInWords } from '../model/hold-words.ts';
 import type { ClusterReport } from '../model/report.ts';
 import { addClues } from './details.ts';
 import { hasSignOfLife, isAwaitingEnforcement } from './sentences.ts';
@@ -8,20 +8,6 @@ import { VERDICT_TONE, type Page } from './terminal.ts';
 
 /** How many clusters of a group get their clues and command printed, unless --verdict asked for them. */
 const MOST_DETAILED = 3;
-
-const HOLD_WORDS: Record<HoldReason, string> = {
-  'opted-out': 'an annotation opts it out, or cannot be read',
-  paused: 'it was seen paused, which is how a migration starts',
-  'control-plane-alive': 'its control plane is still there and is not being deleted',
-  'api-answers': 'its API server still answers',
-  'launched-after-deletion': 'something launched an instance after its deletion, and may still run it',
-  'karpenter-active': 'CloudTrail shows that a Karpenter elsewhere still polls for its instances',
-  relaunching: 'its control plane here replaces the instances that are terminated',
-  unseen: 'the watcher did not see it go, and may have missed a pause or an opt-out',
-  'too-many-leaks': 'it leaked on a day when more clusters did than --leak-limit allows',
-  'missing-tag': 'what is left lacks the tag of --require-tag',
-  'keep-tag': 'all that is left is kept by a tag',
-};
 
 function titleOf(cluster: ClusterReport): string {
   const { verdict, reason } = cluster;
@@ -42,11 +28,11 @@ function meaningOf(group: [ClusterReport, ...ClusterReport[]]): string {
     case 'waiting':
       return 'Deleted or adopted. Real passes reap what is left when its grace period ends.';
     case 'held':
-      return `Not reaped: ${why((HOLD_WORDS as Partial<Record<string, string>>)[first.reason ?? ''] ?? 'another release held it')}.`;
+      return `Not reaped: ${why(holdInWords(first.reason ?? ''))}.`;
     case 'unclaimed':
       return hasSignOfLife(first)
-        ? "It may be someone's running cluster, so it is not offered for adoption."
-        : `Never reaped unless you adopt it: ${why('nothing proves that it was ours')}.`;
+        ? "It may be someone's running cluster, so it is not offered for adoption. If it is, disown it."
+        : `Never reaped unless you adopt it: ${why('nothing proves that it was ours')}. Adopt it if it is dead and yours, or disown it if it is someone else's.`;
     case 'unknown':
       return `Not reaped: ${first.reason}. Any figures are the last known.`;
     case 'clean':
@@ -67,9 +53,10 @@ export function addLegend(page: Page, clusters: ClusterReport[], now: number, is
     page.text(meaningOf(group), { indent: 2 });
     const detailed = group.filter(({ clues, nextCommand }) => clues ?? nextCommand);
     const shown = isFull ? detailed : detailed.slice(0, MOST_DETAILED);
-    for (const { infraID, clues, nextCommand } of shown) {
+    for (const { infraID, clues, nextCommand, disownCommand } of shown) {
       if (clues) addClues(page.text(infraID, { indent: 2, tone: 'bold' }), clues, now, 4);
       if (nextCommand) page.command(nextCommand, clues ? 4 : 2);
+      if (disownCommand) page.command(disownCommand, 4);
     }
     const rest = detailed.length - shown.length;
     if (rest > 0)

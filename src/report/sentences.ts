@@ -41,8 +41,8 @@ export const isLeaking = ({ verdict }: ClusterReport): boolean => LEAK_VERDICTS.
 export const keptOf = ({ kept, resources }: Pick<ClusterReport, 'kept' | 'resources'>): Counts =>
   kept ?? countKinds(resources.filter(({ action }) => action === 'kept'));
 
-export const deletedOf = ({ resources }: ClusterReport): Counts =>
-  countKinds(resources.filter(({ action }) => action === 'deleted'));
+export const deletedOf = ({ deleted, resources }: ClusterReport): Counts =>
+  deleted ?? countKinds(resources.filter(({ action }) => action === 'deleted'));
 
 export const totalOf = (counts: Counts): number => sum(Object.values(counts));
 
@@ -184,6 +184,8 @@ export const standingOf = (cluster: ClusterReport, now: number): string =>
 /** Only --enforce stands between it and its deletion, now or after its grace period. */
 export const isAwaitingEnforcement = ({ notEnforced, verdict }: ClusterReport): boolean =>
   notEnforced === true && (verdict === 'due' || verdict === 'waiting');
+
+export const tagsOf = ({ tags, clues }: ClusterReport): Clues['tags'] => tags ?? clues?.tags ?? {};
 
 export const tagsInWords = (tags: Clues['tags']): string[] =>
   Object.entries(tags).map(([key, value]) => `${key}=${value}`);

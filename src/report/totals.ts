@@ -39,9 +39,9 @@ const leftIn = (parts: Part[]): Left => ({
 
 export function totalsOf({ clusters }: Report, overflow: Part[] = []): Totals {
   const rows = clusters.filter(isWorthShowing);
-  const parts = [...rows.map((row) => ({ ...row, clusters: 1 })), ...overflow];
+  const parts: Part[] = [...rows.map((row) => ({ ...row, deleted: deletedOf(row), clusters: 1 })), ...overflow];
   return {
-    deleted: rows.map(deletedOf).reduce(addCounts, {}),
+    deleted: parts.map(({ deleted = {} }) => deleted).reduce(addCounts, {}),
     leaked: leftIn(parts.filter(({ verdict }) => verdict !== 'unclaimed')),
     unclaimed: leftIn(parts.filter(({ verdict }) => verdict === 'unclaimed')),
   };

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { reportCSV } from '../../src/report/csv.ts';
 import { renderHTML } from '../../src/report/html.ts';
 import { renderTable } from '../../src/report/table.ts';
 import { NOW, cluster, instance, messyFleet, report, stranger } from '../support/reports.ts';
-import { Scene } from '../support/scene.ts';
+import { HOME, Scene, entry } from '../support/scene.ts';
 
 const table = (found) => renderTable(found, { colour: false, width: 200 });
 const unwrapped = (text) => text.replace(/\s+/g, ' ');
@@ -107,5 +108,42 @@ describe('a held cluster', () => {
     const pageOf = (verdict) => renderHTML(report([cluster('prod', verdict, { cause: 'unknown' })]), NOW);
     assert.doesNotMatch(pageOf('held'), /Cause/);
     assert.match(pageOf('due'), /Cause: unknown/);
+  });
+});
+
+describe("a cluster's row", () => {
+  it('offers to disown what is unclaimed, unless that would cover a cluster of ours', async () => {
+    const scene = new Scene();
+    scene.launch('theirs');
+    await scene.leak('prod');
+    const found = await scene.scan();
+    for (const view of [table(found), renderHTML(found, NOW)]) {
+      assert.match(view, /karpenter-reaper adopt theirs[^]*karpenter-reaper disown theirs/);
+      assert.doesNotMatch(view, /disown prod/);
+    }
+    scene.launch('prod', 1, { scope: { account: '123456789012', region: 'eu-west-1' } });
+    const twin = entry(await scene.scan({ region: ['eu-west-1'] }), 'prod', 'eu-west-1');
+    assert.deepEqual([twin.verdict, twin.disownCommand], ['unclaimed', undefined]);
+  });
+
+  it("has its team's tag whatever its verdict, for the page's filter and the CSV", async () => {
+    const scene = new Scene();
+    for (const [name, more] of Object.entries({ due: {}, held: { pausedUntil: 'true' } })) {
+      const id = await scene.leak(name, more);
+      scene.aws(HOME).resources.get(id).tags.team = 'Payments';
+    }
+    const found = await scene.scan();
+    assert.equal(renderHTML(found, NOW).match(/data-text="[^"]*team=payments/g).length, 2);
+    assert.match(reportCSV(found.clusters), /^due,.*,team=Payments,.*\nheld,.*,team=Payments,/m);
+  });
+
+  it('counts what was terminated even if the stored results have no room for its resources', async () => {
+    const scene = new Scene();
+    await scene.leak('prod');
+    await scene.reap();
+    const stored = await scene.results();
+    stored.report.clusters[0].resources = [];
+    const page = renderHTML(stored.report, NOW, stored);
+    assert.deepEqual([tilesOf(page)['Terminated in this pass'], columnOf(page, 'terminated')], ['1', 1]);
   });
 });

@@ -4,7 +4,7 @@ import { renderExplanation } from '../../report/explanation.ts';
 import type { Handler } from '../handler.ts';
 import { connect, inheritSettings, passOptions } from '../connect.ts';
 import { statusOf } from '../outcome.ts';
-import { remainsWithSameFlags, withSameFlags } from '../same-flags.ts';
+import { commandsWithSameFlags, remainsWithSameFlags, withSameFlags } from '../same-flags.ts';
 import { terminalWidth } from '../width.ts';
 import { allPorts } from '../wiring.ts';
 
@@ -18,7 +18,7 @@ export const explainCommand: Handler = async (run, [target = '']) => {
   );
   const misuse = explanation.errors.find(({ source }) => source === 'settings');
   if (misuse && run.settings.output === 'table') throw usageError(misuse.message, misuse.cure);
-  for (const cluster of explanation.clusters) cluster.nextCommand &&= withSameFlags(run, cluster.nextCommand);
+  for (const cluster of explanation.clusters) Object.assign(cluster, commandsWithSameFlags(run, cluster));
   for (const cluster of explanation.clusters) cluster.remains &&= remainsWithSameFlags(run, cluster.remains);
   for (const way of explanation.clusters.flatMap(({ toStop = [] }) => toStop))
     way.command = withSameFlags(run, way.command);

@@ -7,6 +7,7 @@ import type { Results } from '../../model/report.ts';
 import { toTime } from '../../model/values.ts';
 import { eventsBetween, newDeletions, newUnstuck } from '../../ledger/events.ts';
 import { advanceLedger, withLastWords, type LastWords } from '../../ledger/advance.ts';
+import { unfinishedIfMayLaunch, withConditions } from '../../ledger/conditions.ts';
 import { teardownSerials } from '../../ledger/teardowns.ts';
 import { transition } from '../../ledger/transition.ts';
 import { recordedAt } from '../../outcome/results.ts';
@@ -134,9 +135,12 @@ export class Ledger {
   /** Stores a record unless it is unchanged. Fails with `conflict` unless it was made from the newest version. */
   async save(given: ClusterRecord, kube: Kube = this.pass.kube): Promise<ClusterRecord> {
     const isHomeless = this.reading.writer === 'pass' && !given.spec.home && canHaveHome(given, this.fleet.identity);
-    const record = isHomeless ? transition(given, { type: 'moved', home: this.pass.settings.namespace }) : given;
-    const { infraID } = record.spec;
+    const next = isHomeless ? transition(given, { type: 'moved', home: this.pass.settings.namespace }) : given;
+    const { infraID } = next.spec;
     const before = this.stored.get(infraID);
+    // A record that has no conditions yet is not written for their sake alone: there may be very many.
+    if (!before?.status.conditions && sameJSON(before, next)) return next;
+    const record = withConditions(unfinishedIfMayLaunch(next, this.fleet), before, this.pass.clock.now());
     if (sameJSON(before, record)) return record;
     if (!sameJSON(before?.stored, record.stored))
       throw new Failure('conflict', `the record of ${infraID} has changed meanwhile`);

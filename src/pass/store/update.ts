@@ -1,5 +1,6 @@
 /** Bringing the stored records up to date with the fleet. */
 import { withLastWords, type LastWords } from '../../ledger/advance.ts';
+import { withConditions } from '../../ledger/conditions.ts';
 import { leftAt } from '../../ledger/phase.ts';
 import { sameJSON } from '../../model/collections.ts';
 import type { Verdict } from '../../model/names.ts';
@@ -50,14 +51,15 @@ export function updateLedger(pass: Pass, { only, reactTo }: Selection, lastWords
 
 /** Changes one record, without reading the ledger. */
 export function changeRecord(
-  kube: Kube,
+  { kube, clock }: { kube: Kube; clock: Clock },
   infraID: string,
   change: (record: ClusterRecord | undefined) => ClusterRecord | undefined,
 ): Promise<ClusterRecord | undefined> {
   return retryOnConflict(async () => {
     const record = await kube.record(infraID);
     const next = change(record);
-    return next && !sameJSON(record, next) ? kube.saveRecord(next, record) : record;
+    if (!next || sameJSON(record, next)) return record;
+    return kube.saveRecord(withConditions(next, record, clock.now()), record);
   });
 }
 
@@ -65,4 +67,4 @@ export const recordLastWords = (
   { kube, clock, identity }: { kube: Kube; clock: Clock; identity: string },
   words: LastWords,
 ): Promise<ClusterRecord | undefined> =>
-  changeRecord(kube, words.infraID, (record) => withLastWords(record, words, identity, clock.now()));
+  changeRecord({ kube, clock }, words.infraID, (record) => withLastWords(record, words, identity, clock.now()));

@@ -114,7 +114,7 @@ export class WatchRecorder {
 
   private async store(change: WatchedChange): Promise<void> {
     const identity = (this.identity ??= await this.kube.identity());
-    await changeRecord(this.kube, change.infraID, (record) =>
+    await changeRecord({ kube: this.kube, clock: this.ports.clock }, change.infraID, (record) =>
       withWatchedChange(record, change, identity, this.ports.clock.now()),
     );
   }
