@@ -5,4 +5,5 @@ export interface Check {
   status: 'ok' | 'warn' | 'fail';
   detail?: string;
   cure?: string;
+  commands?: string[];
 }

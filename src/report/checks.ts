@@ -10,10 +10,11 @@ export function renderChecks(checks: Check[], colour: boolean, width?: number): 
     page.gap().text(area, { tone: 'bold' });
     const fine = group.filter(({ status }) => status === 'ok').map(({ name }) => name);
     if (fine.length > 0) page.text(fine.join('; '), { indent: 2, label: 'ok    ', labelTone: 'green' });
-    for (const { status, name, detail, cure } of group.filter((check) => check.status !== 'ok')) {
+    for (const { status, name, detail, cure, commands = [] } of group.filter((check) => check.status !== 'ok')) {
       const [label, labelTone] = status === 'fail' ? (['FAIL  ', 'red'] as const) : (['warn  ', 'yellow'] as const);
       page.text(detail ? `${name}: ${detail}` : name, { indent: 2, label, labelTone });
       if (cure) page.text(cure, { indent: 8 });
+      for (const command of commands) page.command(command, 8);
     }
   }
   const count = (status: Check['status']): number => checks.filter((check) => check.status === status).length;

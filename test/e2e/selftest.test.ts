@@ -24,6 +24,7 @@ describe('selftest', () => {
   let subnet, policies, bystander, child;
 
   beforeEach(async () => {
+    reaper.onDefaults();
     subnet = textOf(await aws.query('ec2', 'DescribeSubnets'), 'subnetId');
     bystander = await aws.instance('prod-x7k2p', {
       tags: { 'reaped-by': 'east', 'karpenter-reaper.io/selftest': 'x' },
@@ -58,7 +59,7 @@ describe('selftest', () => {
   }
 
   it('shows every fact in a strict new account, with no more rights than the manual gives, and leaves nothing', async () => {
-    const group = await aws.securityGroup('mine', {});
+    const group = await aws.securityGroup('mine', { team: 'sre' });
     await aws.terminate(bystander);
     Object.assign(aws.proxy.launchLimits, { isFreePlan: true, vcpuQuota: 5, subnetOwner: '999999999999' });
     const breaksPolicy = ({ action, params }) =>

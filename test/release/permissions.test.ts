@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { render } from '../deploy/support/render.ts';
 import { allows } from '../support/e2e/aws/iam.ts';
 import { textOf } from '../support/e2e/aws/wire.ts';
-import { assertGone, assertKept, deletedCluster, PROD } from '../support/e2e/scenarios.ts';
+import { assertGone, assertKept, deletedCluster, PROD, runningCluster } from '../support/e2e/scenarios.ts';
 import { until } from '../support/e2e/wait.ts';
 import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
 import { blocks, read } from './support/markdown.ts';
@@ -45,6 +45,17 @@ describe('docs/permissions.md', () => {
     const withoutTheSetting = await reaper.reapNow([], { status: 1 });
     assert.equal(withoutTheSetting.json.errors[0].code, 'UnauthorizedOperation');
     await assertKept(bare);
+  });
+
+  it("tags a running cluster's instances, and no other's, by the page's command or by doctor's", async () => {
+    for (const infraID of [PROD, 'web-a1b2c']) await runningCluster(infraID, { nodes: 2 });
+    const tagCheck = async () =>
+      (await reaper.run(`doctor -o json ${REQUIRED}`)).json.checks.find(({ name }) => /resources of live/.test(name));
+    await reader.paste('Tag your clusters', { env: { INFRA_ID: PROD } });
+    const { name, detail, commands } = await tagCheck();
+    assert.match(`${name}: ${detail}`, /missing from 2 of 4 resources of live clusters: instances of web-a1b2c\./);
+    await reader.type(commands.join('\n'));
+    assert.equal((await tagCheck()).status, 'ok');
   });
 
   it('makes a role for other accounts, which trusts whom it was told and reaches no further', async () => {

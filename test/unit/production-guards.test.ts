@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { checkGuards } from '../../src/cli/doctor/guards.ts';
 import { flagLayer, resolveSettings } from '../../src/cli/settings/resolve.ts';
 
-const PRODUCTION = parse(readFileSync('chart/values-production.yaml', 'utf8'), { schema: 'failsafe' }).settings;
+const settingsIn = (name) => parse(readFileSync(`chart/values-${name}.yaml`, 'utf8'), { schema: 'failsafe' }).settings;
 
 const off = (given, isWatching = true) =>
   checkGuards(resolveSettings([flagLayer(given)]).settings, isWatching)
@@ -12,19 +12,23 @@ const off = (given, isWatching = true) =>
     .map(({ name }) => name);
 
 describe("doctor's production guards", () => {
-  it("are all on with the chart's values for production, and mostly off by default", () => {
-    assert.deepEqual(off(PRODUCTION), []);
-    assert.deepEqual(off({}, false), ['a grace period of hours', 'canary', 'leakLimit', 'cloudtrail', 'the watch']);
+  it('are all on by default and with the values for production', () => {
+    assert.deepEqual([off({}), off(settingsIn('production'))], [[], []]);
+  });
+
+  it('name what the values for CI turn off, and a missing watch', () => {
+    assert.deepEqual(off(settingsIn('ci')), ['time to notice a mistake', 'canary', 'leakLimit', 'cloudtrail']);
+    assert.deepEqual(off({}, false), ['the watch']);
   });
 
   for (const [change, guard] of [
-    [{ gracePeriod: '59m' }, 'a grace period of hours'],
-    [{ finalizer: true }, 'a grace period of hours'],
+    [{ gracePeriod: '29m' }, 'time to notice a mistake'],
+    [{ finalizer: true }, 'time to notice a mistake'],
     [{ canary: '0' }, 'canary'],
-    [{ massDisappearance: '0' }, 'massDisappearance'],
+    [{ leakLimit: 'off' }, 'leakLimit'],
+    [{ cloudtrail: false }, 'cloudtrail'],
     [{ eksCheck: false }, 'eksCheck'],
   ]) {
-    it(`lose ${guard} with ${JSON.stringify(change)}`, () =>
-      assert.deepEqual(off({ ...PRODUCTION, ...change }), [guard]));
+    it(`lose ${guard} with ${JSON.stringify(change)}`, () => assert.deepEqual(off(change), [guard]));
   }
 });

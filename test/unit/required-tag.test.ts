@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { checkRequiredTag } from '../../src/cli/doctor/required-tag.ts';
+import { checkLiveTags, checkResourceTags } from '../../src/cli/doctor/required-tag.ts';
 import { flagLayer, resolveSettings } from '../../src/cli/settings/resolve.ts';
 import { DELETABLE_KINDS } from '../../src/model/names.ts';
 import { GATE, HYPERSHIFT, Scene, action, after, entry, ours, verdict } from '../support/scene.ts';
@@ -103,10 +103,51 @@ describe('--require-tag', () => {
       cluster('going', { deletionTimestamp: '2026-01-01T00:00:00Z' }),
     ];
     const all = [...fine, cluster('bare'), cluster('other', { resourceTags: { 'reaped-by': 'west' } })];
-    const [{ status, detail }] = checkRequiredTag(requireTag, all);
+    const [{ status, detail, cure }] = checkResourceTags(requireTag, all);
     assert.deepEqual([status, detail.split('. ')[0]], ['warn', 'clusters/bare, clusters/other']);
-    assert.equal(checkRequiredTag(requireTag, fine)[0].status, 'ok');
-    assert.deepEqual(checkRequiredTag(undefined, all), []);
+    assert.match(cure, /replace every node. Put the tag there only in new clusters/);
+    assert.deepEqual([checkResourceTags(requireTag, fine), checkResourceTags(undefined, all)], [[], []]);
+  });
+
+  describe("in doctor's look at what live clusters run", () => {
+    function look(given) {
+      const { settings } = resolveSettings([flagLayer(given)]);
+      return checkLiveTags({ area: 'AWS', cloud: scene.aws(), settings, live: ['a', 'b'] }, 'us-east-1', ['a', 'b']);
+    }
+    const summary = (checks) => checks.map(({ status, name }) => `${status}: ${name}`);
+
+    it('gives the command that tags the instances that lack it, and no others', async () => {
+      scene.launch('a', 1, { tags: TAGGED });
+      scene.launch('not-live', 1);
+      const [bare] = scene.launch('b', 1);
+      const [{ status, detail, commands }, ...others] = await look({ requireTag });
+      assert.deepEqual([status, detail.split('. ')[0], others], ['warn', 'instances of b', []]);
+      const tags = `'[{"Key":"reaped-by","Value":"east"}]'`;
+      assert.deepEqual(commands, [`aws ec2 create-tags --region us-east-1 --resources ${bare} --tags ${tags}`]);
+
+      tag(bare, TAGGED);
+      assert.deepEqual(summary(await look({ requireTag })), [`ok: ${requireTag} is on 2 resources of live clusters`]);
+    });
+
+    it("counts a Service's balancer only where balancers are deleted", async () => {
+      for (const infraID of ['a', 'b']) scene.launch(infraID, 1, { tags: TAGGED });
+      const tags = { 'kubernetes.io/cluster/a': 'owned', 'kubernetes.io/service-name': 'web/front' };
+      scene.aws().add('load-balancers', 'a', { tags });
+      assert.equal((await look({ requireTag }))[0].status, 'ok');
+      assert.match((await look({ requireTag, resources: 'load-balancers' }))[0].detail, /^load-balancers of a\./);
+    });
+
+    it('does not vouch for a cluster that has no instance yet', async () => {
+      scene.launch('a', 1, { tags: TAGGED });
+      assert.match((await look({ requireTag })).at(-1).detail, /^not checked: no instance was found for b\./);
+    });
+
+    it("says whether autoAdopt's tag reaches them, and never advises adding it to them", async () => {
+      scene.launch('a', 1, { tags: TAGGED });
+      assert.equal((await look({ autoAdopt: 'reaped-by' }))[0].status, 'ok');
+      const [{ status, commands }] = await look({ autoAdopt: 'reaped-by=west' });
+      assert.deepEqual([status, commands], ['warn', undefined]);
+    });
   });
 
   it('takes one whole tag, which IAM reads as plain text', () => {

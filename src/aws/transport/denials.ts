@@ -9,7 +9,7 @@ export const TRUST = "Check the role's trust policy.";
 /** The flags that do without a service. */
 const WAYS_ROUND: Record<string, string> = {
   eks: ' If it denies all of EKS, pass --no-eks-check.',
-  cloudtrail: ' Or go without --cloudtrail.',
+  cloudtrail: ' Or pass --no-cloudtrail, and lose the surest sign that a cluster runs elsewhere.',
   elasticloadbalancing: ' Or leave load-balancers and target-groups out of --resources.',
 };
 

@@ -8,7 +8,7 @@ import { checkCluster } from '../doctor/cluster.ts';
 import { checkGracePeriod } from '../doctor/grace.ts';
 import { checkGuards } from '../doctor/guards.ts';
 import { checkGuests } from '../doctor/guests.ts';
-import { checkRequiredTag } from '../doctor/required-tag.ts';
+import { checkResourceTags } from '../doctor/required-tag.ts';
 import { terminalWidth } from '../width.ts';
 import { allPorts } from '../wiring.ts';
 
@@ -23,7 +23,7 @@ export const doctorCommand: Handler = async (run) => {
     const checks = [
       ...cluster.checks,
       ...checkGracePeriod(settings.gracePeriod, cluster.records),
-      ...checkRequiredTag(settings.requireTag, cluster.fleet.all),
+      ...checkResourceTags(settings.requireTag, cluster.fleet.all),
       ...others.flat(),
       ...checkGuards(settings, settings.schedule !== undefined || installedOf(run)?.isWatching === true),
     ];

@@ -15,6 +15,7 @@ import { asSilentRegion, placesToSearch, type Destination } from '../../pass/rea
 import { needsNoPlace } from '../../plan/search.ts';
 import { asWarning, checkOf, someOf } from './check.ts';
 import { NO_SUCH_CLUSTER, checkKind, type Site } from './kinds.ts';
+import { checkLiveTags } from './required-tag.ts';
 import { clustersOf } from '../../model/snapshot.ts';
 
 type View = Pick<Ledger, 'fleet' | 'records'>;
@@ -49,9 +50,9 @@ async function checkTrail({ area, cloud, check }: Site, polling: string[], now: 
   if (trail instanceof Failure || polling.length === 0) return [read];
   const name = "see a live cluster's Karpenter in CloudTrail";
   if (trail.polls.some(({ infraID }) => polling.includes(infraID))) return [read, check(name, undefined)];
-  const detail = `its newest events have no poll for ${someOf(polling)}, so --cloudtrail may take a running cluster for dead`;
+  const detail = `its newest events have no poll for ${someOf(polling)}, so a pass may take a running cluster for dead`;
   const cure =
-    'Check that their Karpenters have run for 15 minutes. If so, do not rely on --cloudtrail here, and please report this.';
+    'Check that their Karpenters have run for 15 minutes. If so, opt each cluster out before you migrate it, and please report this.';
   return [read, { area, name, status: 'warn', detail, cure }];
 }
 
@@ -87,6 +88,7 @@ async function checkPlace(pass: Pass, place: Destination, { fleet, records }: Vi
     ...(settings.eksCheck ? [tryRead('read EKS clusters', cloud.eksClusters())] : []),
     ...(settings.cloudtrail ? [checkTrail(site, site.live.filter(hasKarpenter), now)] : []),
     ...KINDS.map((kind) => checkKind(site, kind)),
+    checkLiveTags(site, scope.region, site.live.filter(hasKarpenter)),
     checkRemains(site),
     ...(settings.prices ? checkPrices(site, now) : []),
   ]);

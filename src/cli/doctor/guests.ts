@@ -27,14 +27,14 @@ export async function checkGuests({ ports, settings, stop }: Pass, clusters: Hos
   if (silent.length === 0) return [checkOf(AREA, `reached the API of ${tried}`, undefined)];
 
   const name = `no answer from ${silent.length} of ${tried}`;
-  if (settings.cloudtrail) return [checkOf(AREA, `${name}, which --cloudtrail makes up for`, undefined)];
+  if (settings.cloudtrail) return [checkOf(AREA, `${name}, which CloudTrail makes up for`, undefined)];
   return [
     {
       area: AREA,
       name,
       status: 'warn',
       detail: `${someOf(silent)}. If such a cluster is moved to another management cluster, it can look dead from here.`,
-      cure: 'Turn on --cloudtrail, which sees whether its Karpenter still runs, and attach the policy that iam-policy then prints.',
+      cure: 'Leave --cloudtrail on, as it is by default, since it shows whether a Karpenter still runs. Attach the policy that iam-policy then prints.',
     },
   ];
 }

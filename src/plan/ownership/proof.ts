@@ -2,6 +2,7 @@
 import { fullName } from '../../model/cluster.ts';
 import { PROGRAM, TAG } from '../../model/names.ts';
 import type { Adoption, ClusterRecord, RecordSpec } from '../../model/record.ts';
+import { lacksTag } from '../../model/required-tag.ts';
 import type { Resource } from '../../model/resource.ts';
 import { sameScope, type Scope } from '../../model/scope.ts';
 import { parseBoolean, toTheSecond, toTime } from '../../model/values.ts';
@@ -83,11 +84,8 @@ export function automaticAdoption(
     !fleet.clusters.has(spec.infraID);
   if (rule === undefined || !isStranger || !settings.eksCheck || isRedHatManaged(resources)) return undefined;
 
-  const [key = '', ...rest] = rule.split('=');
   const instances = resources.filter((resource) => resource.kind === 'instances');
-  const allTagged = instances.every(
-    ({ tags }) => Object.hasOwn(tags, key) && (rest.length === 0 || tags[key] === rest.join('=')),
-  );
+  const allTagged = instances.every(({ tags }) => !lacksTag(tags, rule));
   if (!allTagged) return undefined;
   if (spec.adoption?.rule === rule) return spec.adoption;
   return instances.length > 0 ? { by: `${PROGRAM} --auto-adopt`, at: toTime(now), rule } : undefined;
