@@ -209,8 +209,8 @@ groups:
         expr: |
           (
             max by (cluster, infra_id, account, region, reason) (
-              last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|too-many-leaks|mass-disappearance|relaunching"}[5m])
-              or last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|too-many-leaks|mass-disappearance|relaunching"}[1h])
+              last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|too-many-leaks|relaunching"}[5m])
+              or last_over_time(karpenter_reaper_cluster_held{reason!~"opted-out|keep-tag|too-many-leaks|relaunching"}[1h])
               and on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_leaked_resources{verdict="unknown"}[5m])
             ) == 1
             and on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_leaked_resources{kind=~"instances|machines|load-balancers"}[5m]) > 0
@@ -270,27 +270,21 @@ groups:
             $labels.cluster $labels.infra_id $labels.account $labels.region | query }} All that it left costs ${{ printf "%.2f" .Value }} an hour at list prices.{{ end }}
           runbook: docs/runbooks.md#karpenterreaperclusteroptedout
 
-      # Stored records may still name the hold mass-disappearance.
+      # One page for all, also behind another hold. It ends when each held cluster is restored, spoken for or empty.
       - alert: KarpenterReaperTooManyLeaks
         expr: |
-          count by (cluster) (
-            max by (cluster, infra_id, account, region) (
-              last_over_time(karpenter_reaper_cluster_held{reason=~"too-many-leaks|mass-disappearance"}[5m])
-              or last_over_time(karpenter_reaper_cluster_held{reason=~"too-many-leaks|mass-disappearance"}[1h])
-              and on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_leaked_resources{verdict="unknown"}[5m])
-            ) == 1
-            and on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_leaked_resources{kind=~"instances|machines|load-balancers"}[5m]) > 0
-          )
+          count by (cluster) (max by (cluster, infra_id) (last_over_time(karpenter_reaper_over_leak_limit[5m])) == 1)
         for: 1m
         labels:
           severity: critical
         annotations:
           summary: More clusters have leaked within a day than the leak limit allows.
           description: >-
-            {{ $value }} cluster(s) lost their HostedClusters within a day, and left instances:
-            {{- range $n, $one := printf "max by (infra_id) (last_over_time(karpenter_reaper_cluster_held{cluster=%q, reason=~\"too-many-leaks|mass-disappearance\"}[1h]))" $labels.cluster | query | sortByLabel "infra_id" }}
+            These HostedClusters were deleted within 24 hours, and left instances:
+            {{- range $n, $one := printf "max by (infra_id) (last_over_time(karpenter_reaper_over_leak_limit{cluster=%q}[5m]))" $labels.cluster | query | sortByLabel "infra_id" }}
             {{- if lt $n 20 }}{{ if $n }},{{ end }} {{ $one.Labels.infra_id }}{{ else if eq $n 20 }} and more{{ end }}{{ end }}.
-            That may be a bad sync, so the reaper holds what still runs. Run `karpenter-reaper scan --verdict held`, and find out who deleted them.
+            That may be a bad sync, so the reaper terminates nothing of those that still run ({{ $value }}).
+            Run `karpenter-reaper scan --verdict held`, and find out who deleted them.
           runbook: docs/runbooks.md#karpenterreapertoomanyleaks
 
       - alert: KarpenterReaperUnclaimedInstances

@@ -1,25 +1,23 @@
 rule_files: [../alerts.yaml]
 evaluation_interval: 1m
 tests:
-  - name: too many leaks are one page, which outlasts an outage of AWS
+  - name: too many leaks are one page, which names all that were counted, and ends when none is held
     interval: 1m
     input_series:
-      - series: karpenter_reaper_cluster_held{infra_id="a",account="111111111111",region="us-east-1",reason="too-many-leaks",job="exporter"}
-        values: 1x70 stale
-      - series: karpenter_reaper_cluster_held{infra_id="a",account="111111111111",region="us-east-1",reason="too-many-leaks",job="pushed"}
-        values: 1x70 stale
+      - series: karpenter_reaper_over_leak_limit{infra_id="b",job="exporter"}
+        values: 1x70 0x30
+      - series: karpenter_reaper_over_leak_limit{infra_id="b",job="pushed"}
+        values: 1x70 0x30
+      - series: karpenter_reaper_over_leak_limit{infra_id="a"}
+        values: 1x70 0x30
+      - series: karpenter_reaper_over_leak_limit{infra_id="reaped"}
+        values: 0x100
+      - series: karpenter_reaper_over_leak_limit{infra_id="far",cluster="west"}
+        values: 0x100
+      - series: karpenter_reaper_cluster_held{infra_id="a",account="111111111111",region="us-east-1",reason="too-many-leaks"}
+        values: 1x70
       - series: karpenter_reaper_leaked_resources{infra_id="a",account="111111111111",region="us-east-1",kind="instances",verdict="held"}
-        values: 2x70 stale
-      - series: karpenter_reaper_leaked_resources{infra_id="a",account="111111111111",region="us-east-1",kind="instances",verdict="unknown"}
-        values: _x71 2x30
-      - series: karpenter_reaper_cluster_held{infra_id="b",account="111111111111",region="us-east-1",reason="too-many-leaks"}
-        values: 1x100
-      - series: karpenter_reaper_leaked_resources{infra_id="b",account="111111111111",region="us-east-1",kind="instances",verdict="held"}
-        values: 2x100
-      - series: karpenter_reaper_cluster_held{infra_id="emptied",account="111111111111",region="us-east-1",reason="too-many-leaks"}
-        values: 1x100
-      - series: karpenter_reaper_leaked_resources{infra_id="emptied",account="111111111111",region="us-east-1",kind="launch-templates",verdict="held"}
-        values: 1x100
+        values: 2x70
     alert_rule_test:
       - { alertname: KarpenterReaperTooManyLeaks, eval_time: 0m, exp_alerts: [] }
       - alertname: KarpenterReaperTooManyLeaks
@@ -28,16 +26,9 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: More clusters have leaked within a day than the leak limit allows.
-              description: '2 cluster(s) lost their HostedClusters within a day, and left instances: a, b, emptied. That may be a bad sync, so the reaper holds what still runs. Run `karpenter-reaper scan --verdict held`, and find out who deleted them.'
+              description: 'These HostedClusters were deleted within 24 hours, and left instances: a, b, reaped. That may be a bad sync, so the reaper terminates nothing of those that still run (2). Run `karpenter-reaper scan --verdict held`, and find out who deleted them.'
               runbook: docs/runbooks.md#karpenterreapertoomanyleaks
-      - alertname: KarpenterReaperTooManyLeaks
-        eval_time: 90m
-        exp_alerts:
-          - exp_labels: { severity: critical }
-            exp_annotations:
-              summary: More clusters have leaked within a day than the leak limit allows.
-              description: '2 cluster(s) lost their HostedClusters within a day, and left instances: a, b, emptied. That may be a bad sync, so the reaper holds what still runs. Run `karpenter-reaper scan --verdict held`, and find out who deleted them.'
-              runbook: docs/runbooks.md#karpenterreapertoomanyleaks
+      - { alertname: KarpenterReaperTooManyLeaks, eval_time: 71m, exp_alerts: [] }
       - { alertname: KarpenterReaperClusterHeld, eval_time: 65m, exp_alerts: [] }
 
   - name: waves that are 20 minutes apart are each announced, and are no overdue leak until the last fails

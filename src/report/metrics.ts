@@ -1,5 +1,6 @@
 /** Every metric, as one function of the stored results. */
 import { Counter, Gauge, Registry } from 'prom-client';
+import { unique } from '../model/collections.ts';
 import { DELETABLE_KINDS, KINDS, VERDICTS } from '../model/names.ts';
 import type { Counts } from '../model/record.ts';
 import type { ClusterReport, Results } from '../model/report.ts';
@@ -181,6 +182,17 @@ export const METRICS: Metric[] = [
       report.clusters
         .filter(({ verdict }) => verdict === 'held')
         .map((cluster) => [{ ...placeOf(cluster), reason: cluster.reason ?? '' }, 1]),
+  },
+  {
+    name: 'over_leak_limit',
+    help: '1 for each cluster that --leak-limit holds and that still runs, whatever its first hold; 0 for the others that were counted with it.',
+    labels: ['infra_id'],
+    samples: ({ report }) => {
+      const held = report.clusters.filter(({ countedWith }) => countedWith);
+      const heldIDs = new Set(held.map(({ infraID }) => infraID));
+      const all = unique([...heldIDs, ...held.flatMap(({ countedWith = [] }) => countedWith)]);
+      return all.map((infraID) => [{ infra_id: infraID }, Number(heldIDs.has(infraID))]);
+    },
   },
   {
     name: 'cluster_deleting_seconds',
