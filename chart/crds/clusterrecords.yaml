@@ -177,6 +177,15 @@ spec:
                       type: array
                       description: The signs of life that were overridden.
                       items: { type: string }
+                    keepsProof:
+                      type: boolean
+                      description: The HostedCluster was seen here and that proof still stood, so its machines may be reaped.
+                    keepsClocks:
+                      type: boolean
+                      description: The adoption lifted only too-many-leaks or unseen, so the grace period and the waves run on.
+                    peerUnread:
+                      type: boolean
+                      description: A peer's records could not be read at the adoption. Every pass asks again until they are.
                 disowned:
                   type: object
                   description: Someone said that the cluster has moved away.
@@ -192,6 +201,31 @@ spec:
                   properties:
                     at: { type: string, format: date-time }
                     reason: { type: string }
+                restoredBy:
+                  type: string
+                  description: The Velero restore that put this record back. It is no proof until a pass sees the cluster live.
+                reappeared:
+                  type: object
+                  description:
+                    A new HostedCluster has taken the infraID, and no control plane has served it here yet. Until one has,
+                    what was known of the earlier cluster still counts.
+                  required: [at, annotations]
+                  properties:
+                    at: { type: string, format: date-time, description: When the new HostedCluster was first seen. }
+                    endpoint: { type: string, description: "host:port of the earlier HostedCluster's API server." }
+                    annotations:
+                      type: object
+                      description: The earlier HostedCluster's annotations that hasten no deletion.
+                      additionalProperties: { type: string }
+                inheritedGrace:
+                  type: string
+                  description:
+                    The value of this record's annotation grace-period, if that was set for an earlier HostedCluster. The
+                    annotation is removed if it would shorten the present one's grace period.
+                answeredElsewhereAt:
+                  type: string
+                  description: When the cluster's API server answered so long after it had stopped here that it must have run elsewhere.
+                  format: date-time
                 pausedAt:
                   type: string
                   description: When it was first seen paused, since it was last seen live and not paused.
@@ -380,6 +414,8 @@ spec:
                         type: integer
                         minimum: 0
                         description: Those that count toward force.
+                      lastAt:
+                        { type: string, format: date-time, description: The last attempt that counted toward force. }
                       firstAt: { type: string, format: date-time }
                       refusedAt: { type: string, format: date-time }
                       forced: { type: boolean }

@@ -62,7 +62,13 @@ export function readIntent(onCluster: Record<string, string>, onRecord: Record<s
   };
 }
 
+/** Those of its HostedCluster, and over them those of an earlier one that still count. */
+export const clusterAnnotationsOf = (record: ClusterRecord | undefined): Record<string, string> => ({
+  ...record?.spec.hostedCluster?.annotations,
+  ...record?.spec.reappeared?.annotations,
+});
+
 export const intentOf = (record: ClusterRecord | undefined): Intent =>
-  readIntent(record?.spec.hostedCluster?.annotations ?? {}, record?.annotations);
+  readIntent(clusterAnnotationsOf(record), record?.annotations);
 
 export const isOptedOut = (intent: Intent): boolean => !intent.enabled || intent.unreadable.length > 0;

@@ -72,6 +72,12 @@ const ADOPTION = STATEMENT.extend({
   rule: text.optional(),
   /** The signs of life that the adopter saw and overrode. One that appears later holds the cluster again. */
   overrides: z.array(word<HoldReason>('paused')).optional(),
+  /** Its HostedCluster was seen here, and that proof still stood. Only then are its machines reaped. */
+  keepsProof: flag.optional(),
+  /** It lifted only `too-many-leaks` or `unseen`, so the grace period and the waves run on. */
+  keepsClocks: flag.optional(),
+  /** A peer's records could not be read, and have not been since. */
+  peerUnread: flag.optional(),
 });
 export type Adoption = z.infer<typeof ADOPTION>;
 
@@ -100,6 +106,15 @@ const SPEC = z.object({
   disowned: STATEMENT.optional(),
   /** When it was found to be someone else's, which ends its proof. */
   foreign: z.object({ at: time, reason: word<ForeignReason>('ignored') }).optional(),
+  /** The Velero restore that put this record back. It is no proof until a pass sees the cluster live. */
+  restoredBy: text.optional(),
+  /**
+   * A new HostedCluster has taken the infraID, and no control plane has served it here yet. Until one has, the signs of
+   * life still count, and so do the earlier HostedCluster's address and those of its annotations that hasten nothing.
+   */
+  reappeared: z.object({ at: time, endpoint: text.optional(), annotations: texts }).optional(),
+  /** The value of this record's annotation `grace-period`, if that was set for an earlier HostedCluster. */
+  inheritedGrace: text.optional(),
   /** The first pass that saw it paused, since it was last seen live and not paused. */
   pausedAt: time.optional(),
   /** The launch that showed that something elsewhere still runs the cluster. */
@@ -112,6 +127,8 @@ const SPEC = z.object({
   quietSince: time.optional(),
   /** Its API answered after its deletion, until `silentSince`. With `stopping`, only as its control plane here went. */
   api: z.object({ answeredAt: time, silentSince: time.optional(), stopping: flag.optional() }).optional(),
+  /** Its API answered so long after it had stopped here that it must have run elsewhere. */
+  answeredElsewhereAt: time.optional(),
   /** Every hold that applied when it was last judged. A release keeps those that it does not know, and obeys them. */
   holds: z.array(text).optional(),
   tooManyLeaks: TOO_MANY_LEAKS.optional(),
@@ -134,11 +151,12 @@ export type RecordSpec = z.infer<typeof SPEC>;
 export const COUNTS = countsOf<Kind>();
 export type Counts = z.infer<typeof COUNTS>;
 
-/** Attempts to terminate one instance. `count` and `firstAt` cover only those that count toward force. */
+/** Attempts to terminate one instance. `count`, `firstAt` and `lastAt` cover only those that count toward force. */
 const ATTEMPT = z.object({
   id: text,
   count,
   firstAt: time.optional(),
+  lastAt: time.optional(),
   refusedAt: time.optional(),
   forced: flag.optional(),
 });

@@ -19,6 +19,8 @@ export interface Fleet {
   servedSince: Map<string, Time>;
   /** With --cloudtrail: those whose API is not served here, while their Karpenter here may still run. */
   lingeringKarpenters: Set<string>;
+  /** The UIDs of the live HostedClusters that took an earlier cluster's infraID, and whose API is served here. */
+  cameBack: Set<string>;
   /** HostedClusters and control planes, whatever their infraID. */
   byUID: Map<string, ControlPlane>;
   planesByNamespace: Map<string, ControlPlane[]>;
@@ -75,6 +77,7 @@ export function fleetOf(
     apiDeployments: new Map(),
     servedSince: new Map(),
     lingeringKarpenters: new Set(),
+    cameBack: new Set(),
     byUID: new Map([...clusters, ...controlPlanes].map((one) => [one.uid, one])),
     planesByNamespace: groupBy(controlPlanes, (plane) => plane.namespace),
     liveEndpoints: new Set(clusters.filter(isLive).map((cluster) => cluster.endpoint)),

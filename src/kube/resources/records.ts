@@ -23,6 +23,13 @@ export const RECORD_TYPE = { apiVersion: `${GROUP}/${RECORD_VERSION}`, kind: 'Cl
  */
 const ARCHIVED = `ledger.${GROUP}/archived`;
 
+/**
+ * A record from a backup knows nothing of a migration or a `disown` since. Velero leaves out what has the first label, and
+ * puts the second on what it restores. A write moves that one into the spec.
+ */
+const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
+const RESTORED_BY = 'velero.io/restore-name';
+
 export const LIST_RECORDS = listOf('ClusterRecords', RECORDS);
 export const LIST_UNARCHIVED = { ...LIST_RECORDS, query: { labelSelector: `!${ARCHIVED}` } };
 
@@ -68,7 +75,9 @@ function refilled<T>(part: T, whole: unknown): T {
   return filled as T;
 }
 
-export function slimRecord({ metadata, spec, status = {} }: RawRecord): ClusterRecord {
+export function slimRecord({ metadata, spec: written, status = {} }: RawRecord): ClusterRecord {
+  const restoredBy = metadata.labels?.[RESTORED_BY];
+  const spec = restoredBy ? { ...written, restoredBy } : written;
   const { name, uid, resourceVersion } = metadata;
   const stored = { name, uid, resourceVersion };
   const annotations = ourAnnotations(metadata);
@@ -130,14 +139,15 @@ export function saveRecord(
   const isKept = WHOLE_SPEC in record.annotations;
   const wholeSpec = isCRDOutdated && !isKept ? { [WHOLE_SPEC]: JSON.stringify(spec) } : undefined;
   if (!stored) {
-    const body = { ...RECORD_TYPE, metadata: { name, annotations: wholeSpec }, spec, status };
+    const body = { ...RECORD_TYPE, metadata: { name, annotations: wholeSpec, labels: NOT_BACKED_UP }, spec, status };
     return { what, send: ({ custom }) => custom.createClusterCustomObject({ ...options, body }) };
   }
   const dropped = Object.keys(before?.annotations ?? {}).filter((key) => !(key in record.annotations));
   if (!isKept) dropped.push(WHOLE_SPEC);
   const annotations = { ...Object.fromEntries(dropped.map((key) => [key, null])), ...wholeSpec };
+  const labels = { ...NOT_BACKED_UP, [RESTORED_BY]: null, [ARCHIVED]: labelOf(record) ?? null };
   const body = {
-    metadata: { resourceVersion: stored.resourceVersion, annotations, labels: { [ARCHIVED]: labelOf(record) ?? null } },
+    metadata: { resourceVersion: stored.resourceVersion, annotations, labels },
     spec: mergePatch(before?.spec, spec),
     status: mergePatch(before?.status, status),
   };

@@ -17,6 +17,7 @@ import { auditDeletion, auditUnstuck } from '../delete/audit.ts';
 import { SIDE_BY_SIDE, type Pass } from '../context.ts';
 import { readControllers } from '../read/controllers.ts';
 import { readFleet } from '../read/fleet.ts';
+import { readReappeared } from '../read/reappeared.ts';
 import { loadResults } from './results.ts';
 import { canHaveHome, whyNotHome } from '../../ledger/home.ts';
 import { recallFor } from './archive.ts';
@@ -91,6 +92,7 @@ export class Ledger {
       // For any other record, the verdict reports it.
       if (damage && (archivedAt || isLiveIn(fleet, { infraID, scope: record.spec }))) pass.note('warn', damage);
     }
+    await readReappeared(pass, fleet, stored);
     const controllers = await readControllers(pass, fleet);
     return new Ledger(pass, fleet, controllers, stored, lastResults, reading);
   }

@@ -24,19 +24,26 @@ export function ownRecord(
 export const isProof = ({ hostedCluster, adoption, foreign, archivedAt }: RecordSpec): boolean =>
   (hostedCluster ?? adoption) !== undefined && !foreign && !archivedAt;
 
-/** `--auto-adopt` goes by a tag alone, so it gives way to a peer's proof. */
-export const isClaimedHere = (record: ClusterRecord | undefined, fleet: Fleet): boolean =>
-  proofIn(record, fleet) !== undefined && record?.spec.adoption?.rule === undefined;
+/** A peer's proof wins over `--auto-adopt`, which goes by a tag alone, and over an adopter who could not ask that peer. */
+export function isClaimedHere(record: ClusterRecord | undefined, fleet: Fleet): boolean {
+  const adoption = record?.spec.adoption;
+  return proofIn(record, fleet) !== undefined && adoption?.rule === undefined && !adoption?.peerUnread;
+}
+
+/** The cluster was never seen here, or that proof had ended, when it was adopted. */
+export const restsOnAdoption = (record: ClusterRecord | undefined): boolean =>
+  record?.spec.adoption !== undefined && !record.spec.adoption.keepsProof;
 
 /** The proof that the record gives for its own account and region, as the audit line words it. */
 export function proofIn(record: ClusterRecord | undefined, fleet: Fleet): string | undefined {
   if (record?.spec.managementCluster !== fleet.identity || !isProof(record.spec)) return undefined;
-  const { adoption, hostedCluster } = record.spec;
-  if (adoption) {
-    const why = adoption.reason ? ` (${adoption.reason.slice(0, LONGEST_REASON)})` : '';
-    return `adopted by ${adoption.by} at ${toTheSecond(adoption.at)}${why}`;
-  }
-  return hostedCluster && `HostedCluster ${fullName(hostedCluster)} (uid ${hostedCluster.uid}) was seen here`;
+  const { adoption, hostedCluster, restoredBy } = record.spec;
+  if (restoredBy) return undefined;
+  const seen = hostedCluster && `HostedCluster ${fullName(hostedCluster)} (uid ${hostedCluster.uid}) was seen here`;
+  if (!adoption) return seen;
+  const why = adoption.reason ? ` (${adoption.reason.slice(0, LONGEST_REASON)})` : '';
+  const adopted = `adopted by ${adoption.by} at ${toTheSecond(adoption.at)}${why}`;
+  return seen && adoption.keepsProof ? `${seen}, and ${adopted}` : adopted;
 }
 
 /** Why a cluster has no proof, for a person. */
@@ -49,6 +56,8 @@ export function whyUnproven({ infraID, scope }: Subject, { records, fleet }: Sna
   if (spec?.foreign)
     return `it was found to be someone else's (${spec.foreign.reason}) at ${toTheSecond(spec.foreign.at)}`;
   if (spec && spec.managementCluster !== fleet.identity) return 'its record was written on another management cluster';
+  if (spec?.restoredBy)
+    return `the Velero restore ${spec.restoredBy} put its record back, and it may have moved since that backup`;
   return 'no HostedCluster with this infraID has been seen on this management cluster';
 }
 
@@ -80,6 +89,7 @@ export function automaticAdoption(
   const isStranger =
     !spec.hostedCluster &&
     !spec.foreign &&
+    !spec.restoredBy &&
     spec.managementCluster === fleet.identity &&
     !fleet.clusters.has(spec.infraID);
   if (rule === undefined || !isStranger || !settings.eksCheck || isRedHatManaged(resources)) return undefined;
