@@ -28,6 +28,12 @@ spec:
           audience: openshift # sts.amazonaws.com on EKS
         serviceMonitor: { enabled: true }
         prometheusRule: { enabled: true }
+  # Kubernetes before 1.31 drops this field, which would leave the Application out of sync.
+  ignoreDifferences:
+    - group: apiextensions.k8s.io
+      kind: CustomResourceDefinition
+      name: clusterrecords.karpenter-reaper.io
+      jsonPointers: [/spec/versions/0/selectableFields]
   syncPolicy:
     automated: { prune: true, selfHeal: true }
     # The namespace must outlive the Application: the hook that takes our finalizers off runs in it.

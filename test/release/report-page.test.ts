@@ -71,7 +71,7 @@ describe('the HTML report, in Chromium', () => {
     for (const text of [...cluster.ids, MARKUP.name]) assert.ok(waiting.includes(text), `${text} is not in ${waiting}`);
     assert.equal(await page.getByText(cluster.ids[0]).evaluate(lineCount), 1, 'An instance ID is broken over lines');
     assert.equal(await rowOf(page, MARKUP.infraID).getByRole('link').innerText(), MARKUP.infraID);
-    assert.match(await rowOf(page, MARKUP.infraID).locator('code').innerText(), /^karpenter-reaper \w+ '<b>/);
+    assert.match(await rowOf(page, MARKUP.infraID).locator('code').first().innerText(), /^karpenter-reaper \w+ '<b>/);
   };
 
   async function serve() {

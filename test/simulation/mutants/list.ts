@@ -1,5 +1,7 @@
 import { ADAPTERS } from './adapters.ts';
 import { BOUNDS } from './bounds.ts';
+import { CONDITIONS } from './conditions.ts';
+import { SETTINGS } from './settings.ts';
 import { STILL_RUNNING } from './still-running.ts';
 import { STORED } from './stored.ts';
 
@@ -352,4 +354,6 @@ export const MUTANTS: Mutant[] = [
   ...BOUNDS,
   ...STILL_RUNNING,
   ...ADAPTERS,
+  ...CONDITIONS,
+  ...SETTINGS,
 ];
