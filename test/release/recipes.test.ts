@@ -53,7 +53,7 @@ describe('docs/recipes.md', () => {
     assert.ok(!(await web.finalizers()).includes(FINALIZER.gate));
     assert.equal((await kube.record(web.infraID)).spec.home, 'tools');
     assert.match(readFileSync(join(reader.folder, 'values.yaml'), 'utf8'), /finalizer: true/);
-    reader.assertFinished('CI');
+    reader.assertFinished('With kubectl alone', 'CI');
   });
 
   it('leads from the values for CI to a pipeline whose wait ends with every kind gone', async () => {
