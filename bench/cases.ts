@@ -1,9 +1,11 @@
 /** What is measured, and which figures each case gives. */
 import { measureChurn } from './measure/churn.ts';
+import { COMMANDS, measureCommands } from './measure/commands.ts';
 import { measureHistory } from './measure/history.ts';
 import { measurePass } from './measure/pass.ts';
 import { measurePipelines } from './measure/pipelines.ts';
 import { measureReact } from './measure/react.ts';
+import { NO_BOUNDS } from './stage.ts';
 
 const ONE_PLACE = { accounts: 1, regions: 1 };
 const FLEET = { live: 500, dead: 10, clean: 0, archived: 200_000, ...ONE_PLACE };
@@ -12,10 +14,16 @@ const QUIET = { live: 500, dead: 0, clean: 10, ...ONE_PLACE };
 const ACCOUNTS = { live: 180, dead: 20, clean: 0, accounts: 200, regions: 1 };
 const HUGE = { live: 5000, dead: 100, clean: 6000, accounts: 25, regions: 2, gated: true };
 const BUILD_FARM = { live: 60, dead: 50, clean: 0, ...ONE_PLACE };
+/** etcd tells its version as seldom as on OpenShift. */
+const FOUR = { live: 3, dead: 1, clean: 0, ...ONE_PLACE, notifyEvery: '5s', gated: true };
+const FORTY = { ...FOUR, live: 39 };
+const HUNDRED = { live: 100, dead: 3, clean: 10, strangers: 10, accounts: 2, regions: 1 };
+const THOUSAND = { live: 1000, dead: 30, clean: 100, strangers: 100, accounts: 10, regions: 2 };
 
 /** Karpenter instances in each live and each dead cluster. */
 const NODES = { live: 100, dead: 50 };
 const DYING = { ...NODES, dead: 0, dying: 100 };
+const FEW = { live: 10, dead: 10, stranger: 10 };
 
 const pass = (name, fleet, more) => ({ name, fleet, nodes: NODES, measure: measurePass, ...more });
 
@@ -25,10 +33,15 @@ export const MEASUREMENTS = [
   pass('fleet-baseline', FLEET, { program: 'baseline' }),
   pass('small', FLEET, { nodes: { ...NODES, live: 10 } }),
   pass('small-baseline', FLEET, { nodes: { ...NODES, live: 10 }, program: 'baseline' }),
-  pass('cloudtrail', FLEET, { flags: ['--cloudtrail'] }),
+  pass('cloudtrail', FLEET, { flags: NO_BOUNDS }),
   pass('archive', FLEET, { runs: 3, hasArchive: true, isLast: true }),
   { name: 'history', fleet: FLEET, nodes: NODES, measure: measureHistory, isLast: true },
-  pass('quiet', QUIET),
+  pass('four', FOUR, { runs: 3 }),
+  pass('forty', FORTY, { runs: 3 }),
+  { name: 'forty-react', fleet: FORTY, nodes: DYING, measure: measureReact, isLast: true },
+  { name: 'commands-100', fleet: HUNDRED, nodes: FEW, measure: measureCommands, isLast: true },
+  { name: 'commands-1000', fleet: THOUSAND, nodes: FEW, measure: measureCommands, isLast: true },
+  pass('quiet', QUIET, { flags: [] }),
   pass('accounts', ACCOUNTS, { nodes: { ...NODES, dead: 25 } }),
   pass('huge', HUGE),
   { name: 'react', fleet: HUGE, nodes: DYING, measure: measureReact, isLast: true },
@@ -63,8 +76,26 @@ export const CASES = {
       { what: "times the baseline's speed", value: baseline.lastTermination / small.lastTermination },
     ],
   },
+  forty: {
+    about: "40 clusters, with etcd's notifications 5 seconds apart",
+    needs: ['forty', 'four', 'forty-react'],
+    figures: (forty, four, { gate, release }) => [
+      { what: 'seconds for a pass', value: forty.wall },
+      { what: 'times as long as among 4', value: forty.wall / four.wall, most: 2 },
+      { what: 'seconds until a new cluster has the gate', value: gate, most: 5 },
+      { what: 'seconds from the end of teardown until it is gone', value: release, most: 5 },
+    ],
+  },
+  commands: {
+    about: 'each command, among 100 and 1,000 clusters',
+    needs: ['commands-100', 'commands-1000'],
+    figures: (small, large) => {
+      const growths = Object.keys(COMMANDS).map((command) => large[`${command} CPU`] / small[`${command} CPU`]);
+      return [{ what: 'times the CPU for 10 times the clusters, at worst', value: Math.max(...growths), most: 10 }];
+    },
+  },
   cloudtrail: {
-    about: '`fleet` with `--cloudtrail`, beside 500 Karpenters',
+    about: '`fleet` with CloudTrail, beside 500 Karpenters',
     needs: ['cloudtrail'],
     figures: ({ lastTermination, lookUps, throttled }) => [
       { what: 'seconds to the last termination', value: lastTermination, most: 60 },
@@ -121,7 +152,6 @@ export const CASES = {
     needs: ['archive', 'fleet'],
     figures: (archive, fleet) => [
       { what: 'times the peak memory of `fleet`', value: archive.mib / fleet.mib, most: 1.2 },
-      // The aim is 1.2, which is not reached with an older etcd. This bound only keeps it from getting worse.
       { what: 'times its CPU', value: archive.cpu / fleet.cpu, most: 1.7 },
       { what: 'seconds to the last termination', value: archive.lastTermination },
     ],
@@ -138,7 +168,6 @@ export const CASES = {
     about: '`serve --react` beside 15,000 `clean` records',
     needs: ['react-ledger'],
     figures: ({ cpuEach, mib }) => [
-      // The aim is 1, which is not reached. This bound only keeps it from getting worse.
       { what: 'seconds of CPU for a cluster', value: cpuEach, most: 2 },
       { what: 'peak MiB', value: mib },
     ],
@@ -147,7 +176,6 @@ export const CASES = {
     about: '500 short-lived clusters a day, a quarter of them leaking',
     needs: ['churn'],
     figures: ({ most, mean }) => [
-      // The aim is 12 for every record, which is not reached.
       { what: "mean writes in a record's life", value: mean, most: 12 },
       { what: 'most', value: most },
     ],

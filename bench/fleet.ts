@@ -12,13 +12,14 @@ export const hashOf = (text) => createHash('sha1').update(text).digest('hex');
 
 /**
  * `live` clusters run, `dead` ones are gone and left instances, `clean` ones are gone and left only a record.
+ * `strangers` left instances, and were never seen here.
  * `only` narrows the fleet to some infraIDs, and `dying` names live ones that are about to leave their instances.
  */
-export function clustersOf({ live, dead, clean, accounts, regions, only, dying = [] }) {
+export function clustersOf({ live, dead, clean, strangers = 0, accounts, regions, only, dying = [] }) {
   let number = 0;
   const some = (state, count) =>
     Array.from({ length: count }, (_, n) => {
-      const name = `tenant${String(number).padStart(5, '0')}`;
+      const name = `${state === 'stranger' ? 'stray' : 'tenant'}${String(number).padStart(5, '0')}`;
       const infraID = `${name}-${hashOf(name).slice(0, 5)}`;
       const place = number++ % (accounts * regions);
       return {
@@ -30,7 +31,7 @@ export function clustersOf({ live, dead, clean, accounts, regions, only, dying =
         cleanFor: state === 'clean' ? Math.round((n / count) * OLDEST_CLEAN) : undefined,
       };
     });
-  const all = [...some('live', live), ...some('dead', dead), ...some('clean', clean)];
+  const all = [...some('live', live), ...some('dead', dead), ...some('clean', clean), ...some('stranger', strangers)];
   return all.filter(({ infraID }) => only?.includes(infraID) ?? true);
 }
 

@@ -1,11 +1,19 @@
-/** `npm run bench`. Markdown goes to stdout and progress to stderr. docs/performance.md describes the method. */
+/** `npm run bench`. Markdown goes to stdout and progress to stderr. README.md describes the method. */
 import { loadavg } from 'node:os';
 import { resolve } from 'node:path';
 import { Argument, InvalidArgumentError, program } from 'commander';
 import { groupBy } from '../src/model/collections.ts';
 import { CASES, MEASUREMENTS } from './cases.ts';
 import { buildPrograms } from './programs.ts';
-import { casesTable, describeRun, describeSetting, medians, passesTable, shortfalls } from './results.ts';
+import {
+  casesTable,
+  commandsTable,
+  describeRun,
+  describeSetting,
+  medians,
+  passesTable,
+  shortfalls,
+} from './results.ts';
 import { Stage } from './stage.ts';
 
 function count(text) {
@@ -21,7 +29,7 @@ function fraction(text) {
 program
   .name('npm run bench --')
   .addArgument(new Argument('[cases...]', 'all of them if none is given').choices(Object.keys(CASES)))
-  .option('--runs <n>', 'runs of each measurement (default: 3 of fleet and archive, 1 of the others)', count)
+  .option('--runs <n>', 'runs of each measurement (default: 3 of fleet, forty and archive, 1 of the others)', count)
   .option('--scale <fraction>', 'try it with this part of the clusters and records, and check no bound', fraction, 1)
   // AWS documents no size. 48 is what a user saw: https://github.com/aws/aws-sdk-js-v3/issues/2496
   .option('--tag-keys-page <n>', 'keys in a page of GetTagKeys', count, 48)
@@ -51,9 +59,12 @@ function inTurns(measurements) {
 }
 
 function stageFor(whole) {
-  const sizes = ['live', 'dead', 'clean', 'archived'].map((key) => [key, Math.ceil((whole[key] ?? 0) * options.scale)]);
+  const sizes = ['live', 'dead', 'clean', 'strangers', 'archived'].map((key) => [
+    key,
+    Math.ceil((whole[key] ?? 0) * options.scale),
+  ]);
   const fleet = { ...whole, ...Object.fromEntries(sizes) };
-  // With fewer, the dead or dying would be a mass disappearance.
+  // Each account and region needs a live Karpenter, or its CloudTrail would seem to be late.
   fleet.live = Math.max(fleet.live, Math.min(whole.live, 20));
   console.error(`Setting up ${fleet.live} live, ${fleet.dead} dead and ${fleet.clean} clean clusters`);
   return new Stage(fleet, programs, options);
@@ -84,7 +95,11 @@ const cases = chosen.map(([name, { about, needs, figures }]) => ({
   about,
   figures: figures(...needs.map((need) => results.get(need) ?? {})).filter(({ value }) => Number.isFinite(value)),
 }));
-console.log([describeSetting(options), casesTable(cases), passesTable(results)].filter(Boolean).join('\n\n'));
+console.log(
+  [describeSetting(options), casesTable(cases), commandsTable(results), passesTable(results)]
+    .filter(Boolean)
+    .join('\n\n'),
+);
 
 const problems = [
   ...[...failed].map((name) => `${name}: did not finish; see above`),

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { tool } from '../test/support/e2e/tools.ts';
 import { NOTIFY_EVERY } from './kube/cluster.ts';
+import { COMMANDS } from './measure/commands.ts';
 
 const COLUMNS = {
   lastTermination: 'last termination, s',
@@ -47,7 +48,7 @@ const versionOf = (name) => `${name} ${/\d+\.\d+\.\d+/.exec(execFileSync(tool(na
 export const describeSetting = ({ tagKeysPage, load, scale }) =>
   `${availableParallelism()} cores of ${cpus()[0].model.trim()} with ${Math.round(totalmem() / 2 ** 30)} GiB, ` +
   `load ${number(load)} at the start. Node ${process.versions.node}, ${versionOf('kube-apiserver')}, ${versionOf('etcd')}\n` +
-  `with progress notifications every ${NOTIFY_EVERY}, ` +
+  `with progress notifications every ${NOTIFY_EVERY} unless a case says otherwise, ` +
   `${process.env.HYPERSHIFT_CRDS ? "HyperShift's own CRDs" : "stand-ins for HyperShift's CRDs"}, ` +
   `${tagKeysPage} tag keys a page.${scale === 1 ? '' : ` The fleets are ${scale} of the sizes named.`}`;
 
@@ -69,6 +70,16 @@ export const passesTable = (results) =>
       .filter(([, result]) => 'wall' in result)
       .map(([name, result]) => [`\`${name}\``, ...Object.keys(COLUMNS).map((key) => number(result[key]))]),
   );
+
+export function commandsTable(results) {
+  const [small, large] = [results.get('commands-100'), results.get('commands-1000')];
+  if (!small || !large) return undefined;
+  const cells = (command, result) => [result[`${command} seconds`], result[`${command} CPU`]].map(number);
+  return table(
+    ['command', 'seconds at 100', 'CPU at 100', 'seconds at 1,000', 'CPU at 1,000'],
+    Object.keys(COMMANDS).map((command) => [`\`${command}\``, ...cells(command, small), ...cells(command, large)]),
+  );
+}
 
 export const shortfalls = (cases) =>
   cases.flatMap(({ name, figures }) =>

@@ -11,7 +11,10 @@ import { BenchCluster } from './kube/cluster.ts';
 import { recordsWritten, timeline } from './requests.ts';
 
 export const ROLE = 'arn:aws:iam::{account}:role/karpenter-reaper';
-export const REAP = ['reap', '--no-dry-run', '--role-arn', ROLE, '-o', 'json'];
+export const REAP = ['reap', '--no-dry-run', '-o', 'json'];
+/** With these, one pass may terminate every leak. */
+export const NO_BOUNDS = ['--canary', '0', '--leak-limit', 'off'];
+export const NO_GUARDS = [...NO_BOUNDS, '--no-cloudtrail'];
 
 export class Stage {
   constructor(fleet, programs, { tagKeysPage, profile }) {
@@ -28,7 +31,7 @@ export class Stage {
    */
   async start(nodes) {
     const kube = (this.kube = new BenchCluster());
-    await kube.start();
+    await kube.start(this.fleet.notifyEvery);
     this.aws = await startFakeAws(kube.server, this.tagKeysPage);
     this.kubeconfig = tempFile('kubeconfig', JSON.stringify(kube.kubeconfigData({ direct: true })));
 
@@ -36,9 +39,9 @@ export class Stage {
     const firsts = groups.map(([first]) => first);
     await this.aws.load({ ...this.fleet, only: firsts.map(({ infraID }) => infraID) }, nodes);
     await kube.add(firsts);
-    await this.run('reaper', REAP);
+    await this.run('reaper', [...REAP, ...NO_GUARDS]);
     await kube.drop(firsts.filter(({ state }) => state !== 'live'));
-    await this.run('reaper', REAP);
+    await this.run('reaper', [...REAP, ...NO_GUARDS]);
     assert.deepEqual((await this.aws.tally()).terminated, [], 'nothing may be terminated in its grace period');
 
     for (const all of groups) {
@@ -47,7 +50,7 @@ export class Stage {
     }
     await kube.add(this.inState('live'), { gated: this.fleet.gated });
     this.records = await kube.records();
-    assert.equal(this.records.length, this.clusters.length, 'every cluster must have a record');
+    assert.equal(this.records.length, groups.flat().length, 'every cluster of ours must have a record');
   }
 
   /** The reaper terminates one cluster's leak and archives its record. Copies of that record fill the archive. */
@@ -57,7 +60,8 @@ export class Stage {
     // A record is not archived while its cluster has machines.
     await this.aws.load({ ...this.fleet, only: [first.infraID] }, { dead: 3, machines: 0 }, { instant: true });
     const passes = [];
-    for (const flags of [[], ['--retention', '0']]) passes.push(await this.run('reaper', [...REAP, ...flags]));
+    for (const flags of [[], ['--retention', '0']])
+      passes.push(await this.run('reaper', [...REAP, ...NO_GUARDS, ...flags]));
     const [record] = await this.kube.records(first.infraID);
     assert.ok(JSON.parse(record.value).spec.archivedAt, 'the record must be archived');
     await this.undo(passes);
@@ -79,7 +83,13 @@ export class Stage {
   /** Starts a program. `usage()` waits for it to succeed. With a `name`, --profile applies to it. */
   spawn(program, args, name) {
     const home = tempDir('home');
-    const env = { HOME: home, KUBECONFIG: this.kubeconfig, BENCH_USAGE: join(home, 'usage.json'), ...this.aws.env };
+    const env = {
+      HOME: home,
+      KARPENTER_REAPER_ROLE_ARN: ROLE,
+      KUBECONFIG: this.kubeconfig,
+      BENCH_USAGE: join(home, 'usage.json'),
+      ...this.aws.env,
+    };
     const folder = name && this.profile && join(this.profile, name);
     const profiling = folder ? ['--cpu-prof', `--cpu-prof-dir=${folder}`] : [];
     const command = [...profiling, '--require', join(ROOT, 'bench/usage.cjs'), this.programs[program], ...args];
@@ -89,7 +99,7 @@ export class Stage {
 
     const usage = async () => {
       const { status, stdout, stderr } = await child.exited;
-      assert.equal(status, 0, `${program} ${args.join(' ')} failed:\n${stderr.slice(-3000)}`);
+      assert.equal(status, 0, `${program} ${args.join(' ')} failed:\n${stdout.slice(-3000)}${stderr.slice(-3000)}`);
       const { requests, ...used } = JSON.parse(readFileSync(env.BENCH_USAGE, 'utf8'));
       if (folder) {
         mkdirSync(folder, { recursive: true });

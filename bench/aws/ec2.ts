@@ -49,7 +49,7 @@ function terminate(call, region, tally) {
 
 /** The list of what a cluster left asks about these too. The benchmark's clusters have none. */
 const NETWORK =
-  'Addresses DhcpOptions InternetGateways NatGateways RouteTables Snapshots Subnets VpcEndpointServiceConfigurations VpcEndpoints Vpcs';
+  'Addresses DhcpOptions InternetGateways NatGateways NetworkAcls RouteTables Snapshots Subnets VpcEndpointServiceConfigurations VpcEndpoints Vpcs VpnGateways';
 const describeNone = (call, region) => {
   region.buckets.take('describe');
   return ec2Reply(call, '');

@@ -10,7 +10,7 @@ import { clustersOf } from '../fleet.ts';
 import { Throttled } from './buckets.ts';
 import { EC2 } from './ec2.ts';
 import { Region } from './region.ts';
-import { CLOUDTRAIL, EKS, PRICING, STS, tagging } from './services.ts';
+import { CLOUDTRAIL, EKS, ELB, PRICING, STS, tagging } from './services.ts';
 
 const LATENCY = 20;
 
@@ -61,6 +61,7 @@ const COMMANDS = {
       ec2: EC2,
       sts: STS,
       eks: EKS,
+      elasticloadbalancing: ELB,
       cloudtrail: CLOUDTRAIL,
       pricing: PRICING,
       tagging: tagging(tagKeysPage),

@@ -1,10 +1,10 @@
-/** STS, EKS, CloudTrail and the Tagging and Pricing APIs. An access key ends in the ID of its account. */
+/** STS, EKS, ELB, CloudTrail and the Tagging and Pricing APIs. An access key ends in the ID of its account. */
 import { lookUpEvents } from '../../test/support/e2e/aws/cloudtrail.ts';
 import { pageOf, passingTagFilters } from '../../test/support/e2e/aws/filters.ts';
 import { getProducts } from '../../test/support/e2e/aws/prices.ts';
 import { jsonReply, tagList } from '../../test/support/e2e/aws/wire.ts';
 
-const stsReply = ({ action }, content) => ({
+const queryReply = ({ action }, content) => ({
   status: 200,
   headers: { 'content-type': 'text/xml' },
   body: `<${action}Response><${action}Result>${content}</${action}Result></${action}Response>`,
@@ -12,15 +12,21 @@ const stsReply = ({ action }, content) => ({
 
 export const STS = {
   GetCallerIdentity: (call) =>
-    stsReply(call, `<Account>${call.account}</Account><Arn>arn:aws:iam::${call.account}:user/bench</Arn>`),
+    queryReply(call, `<Account>${call.account}</Account><Arn>arn:aws:iam::${call.account}:user/bench</Arn>`),
 
   AssumeRole: (call) =>
-    stsReply(
+    queryReply(
       call,
       `<Credentials><AccessKeyId>bench${call.params.RoleArn.split(':')[4]}</AccessKeyId>` +
         `<SecretAccessKey>dummy</SecretAccessKey><SessionToken>${'t'.repeat(800)}</SessionToken>` +
         `<Expiration>${new Date(Date.now() + 3_600_000).toISOString()}</Expiration></Credentials>`,
     ),
+};
+
+/** Only `doctor` asks, to try its rights. */
+export const ELB = {
+  DescribeLoadBalancers: (call) => queryReply(call, '<LoadBalancers/><LoadBalancerDescriptions/>'),
+  DescribeTargetGroups: (call) => queryReply(call, '<TargetGroups/>'),
 };
 
 export const EKS = {

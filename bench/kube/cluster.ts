@@ -18,6 +18,7 @@ const HYPERSHIFT = '/registry/hypershift.openshift.io/';
 const RECORDS = '/registry/karpenter-reaper.io/clusterrecords/';
 const ARCHIVED = 'ledger.karpenter-reaper.io/archived';
 
+/** An etcd from 3.5.13 tells its version as soon as the API server asks. This one can only be told to do so often. */
 export const NOTIFY_EVERY = '200ms';
 
 const MODEL = { name: 'model', infraID: 'model-00000', account: '999999999999', region: 'ap-south-1' };
@@ -40,9 +41,8 @@ function copy({ key, value }, from, to, edit) {
 }
 
 export class BenchCluster extends ManagementCluster {
-  async start() {
-    // An etcd from 3.5.13 tells its version as soon as the API server asks. This one can only be told to do so often.
-    await super.start({ notifyEvery: NOTIFY_EVERY });
+  async start(notifyEvery = NOTIFY_EVERY) {
+    await super.start({ notifyEvery });
     this.etcd = new Etcd(this.server.etcdURL);
     // An endpoint that a live cluster has too is never probed, so the dead have their own.
     this.silence = await deadEnd();
@@ -87,8 +87,6 @@ export class BenchCluster extends ManagementCluster {
       );
     const copyFor = (other) =>
       copy({ key, value: earlier(ageOf(other)) }, first, other, ({ metadata: { labels }, spec, status }) => {
-        // The first few clusters left together, and at once. In the whole fleet that would be no mass disappearance.
-        delete spec.massDisappearance;
         if (spec.archivedAt) labels[ARCHIVED] = String(labels[ARCHIVED] - Math.round(ageOf(other) / SECOND));
         else spec.hostedCluster.firstSeenAt = new Date(Date.now() - 60 * DAY).toISOString();
         for (const one of status.deletions ?? [])

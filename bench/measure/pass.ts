@@ -1,11 +1,11 @@
 import { sum } from '../../src/model/collections.ts';
 import { bytesOf, rereads } from '../requests.ts';
-import { REAP, ROLE } from '../stage.ts';
+import { NO_GUARDS, REAP, ROLE } from '../stage.ts';
 
 const DEFAULT_CAP = 500;
 
 /** Runs one `reap`, or the baseline, and puts the ledger back. */
-export async function measurePass(stage, { name, nodes, program = 'reaper', flags = [], hasArchive }) {
+export async function measurePass(stage, { name, nodes, program = 'reaper', flags = NO_GUARDS, hasArchive }) {
   const { aws, kube } = stage;
   if (hasArchive) await stage.fillArchive();
   const leaks = await aws.load(stage.fleet, nodes);

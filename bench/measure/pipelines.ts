@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { sum } from '../../src/model/collections.ts';
 import { SECOND } from '../../src/model/values.ts';
 import { sleep, until } from '../../test/support/e2e/wait.ts';
-import { REAP, ROLE } from '../stage.ts';
+import { NO_GUARDS, REAP } from '../stage.ts';
 
 const PASSES = 3;
 const BETWEEN_PASSES = 5 * SECOND;
@@ -17,7 +17,7 @@ export async function measurePipelines(stage, { nodes }) {
   const pipelines = [];
   try {
     for (const { infraID } of stage.inState('dead')) {
-      pipelines.push(stage.spawn('reaper', ['scan', '--only', infraID, '--wait', '--role-arn', ROLE]));
+      pipelines.push(stage.spawn('reaper', ['scan', '--only', infraID, '--wait', ...NO_GUARDS]));
       await sleep(BETWEEN_PIPELINES);
     }
     const isWaiting = ({ running, stderr }) => !running || stderr.includes('waiting');
@@ -26,7 +26,7 @@ export async function measurePipelines(stage, { nodes }) {
     const passes = [];
     for (let n = 1; n <= PASSES; n++) {
       await sleep(BETWEEN_PASSES);
-      passes.push(await stage.run('reaper', n < PASSES ? [...REAP, '--grace-period', '2h'] : REAP));
+      passes.push(await stage.run('reaper', [...REAP, ...NO_GUARDS, ...(n < PASSES ? ['--grace-period', '2h'] : [])]));
     }
     const waits = await Promise.all(pipelines.map((pipeline) => pipeline.usage()));
     assert.ok(

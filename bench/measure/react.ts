@@ -7,7 +7,7 @@ import { NAMESPACE } from '../../test/support/e2e/kube/management-cluster.ts';
 import { freePort } from '../../test/support/e2e/net.ts';
 import { sleep, until } from '../../test/support/e2e/wait.ts';
 import { bytesOf, startsFullList } from '../requests.ts';
-import { ROLE } from '../stage.ts';
+import { NO_GUARDS } from '../stage.ts';
 
 const TRIALS = 3;
 const PATIENCE = 10 * MINUTE;
@@ -63,7 +63,7 @@ export async function measureReact(stage, { name, nodes }) {
   const before = await results();
 
   const listen = `127.0.0.1:${await freePort()}`;
-  const flags = ['--react', '--finalizer', '--no-dry-run', '--role-arn', ROLE, '--listen', listen];
+  const flags = ['--react', '--finalizer', '--no-dry-run', '--listen', listen, ...NO_GUARDS];
   const server = stage.spawn('reaper', ['serve', '--schedule', soon(), ...flags], name);
   const [gate, release] = [[], []];
   let since, cpu;
