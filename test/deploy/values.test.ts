@@ -102,7 +102,7 @@ describe("the chart's values", () => {
         enforce: 123456789012
         region: all
         maxTerminations: 10000000
-        massDisappearance: 0
+        leakLimit: 0
         gracePeriod: 0
         externalId: '1e3'`);
     assert.match(rendered.find('ConfigMap').data['config.yaml'], /^maxTerminations: 10000000$/m);
@@ -112,7 +112,7 @@ describe("the chart's values", () => {
       enforce: ['123456789012'],
       region: 'all',
       maxTerminations: 10000000,
-      massDisappearance: 0,
+      leakLimit: 0,
       gracePeriod: 0,
       externalId: '1e3',
     });

@@ -3,19 +3,19 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { FINALIZER } from '../../src/model/names.ts';
-import { valuesFile } from '../deploy/support/render.ts';
+import { CHART, valuesFile } from '../deploy/support/render.ts';
 import {
   aws,
   BASE,
   helm,
   kube,
+  kubectl,
   kubelet,
   laptop,
   named,
   ROLE,
   removeApplied,
   runPass,
-  served,
   useSite,
   USUAL_RELEASE,
 } from '../deploy/support/site.ts';
@@ -45,28 +45,18 @@ describe('docs/install.md', () => {
     const RoleName = 'karpenter-reaper';
     const attached = () => aws.query('iam', 'GetRolePolicy', { RoleName, PolicyName: 'reaper' });
     const [prod, web] = [await kube.hostedCluster('prod-x7k2p'), await kube.hostedCluster('web-a1b2c')];
-    const job = await kube.hostedCluster('job-h7j8k', { namespace: 'ci' });
-    const sizes = { 'job-h7j8k': 1, 'prod-x7k2p': 6, 'old-ci-9f3kq': 1, 'web-a1b2c': 1, 'data-b4n7c': 1 };
+    const sizes = { 'prod-x7k2p': 6, 'old-ci-9f3kq': 1, 'web-a1b2c': 1, 'data-b4n7c': 1 };
     const ids = [];
     for (const [infraID, count] of Object.entries(sizes)) ids.push(await aws.instances(infraID, count));
     const isReaping = async () => (await laptop.run('settings -o json')).json.installation.reaps;
 
-    /** How many instances each cluster has once a whole pass has run, so many minutes on. */
+    /** How many instances each cluster has after a pass, so many minutes on. */
     async function leftAfter(minutes) {
       kube.proxy.ahead += minutes * 60_000;
-      const now = Date.now() + kube.proxy.ahead;
-      await until('a pass has run', async () => Date.parse((await kube.results())?.report.startedAt) > now);
+      await runPass();
       return (await Promise.all(ids.map((some) => aws.surviving(some)))).map(({ length }) => length).join(' ');
     }
-    async function upgraded() {
-      const pods = kubelet.of('pass').length;
-      const output = await reader.paste('Turn reaping on');
-      await until('the new pod is up', () => kubelet.of('pass').length > pods);
-      await served();
-      return output;
-    }
-    await reader.type(`echo "schedule: '@every 3s'" >> chart/values-production.yaml`);
-    aws.karpenterPolls('web-a1b2c', Date.now());
+    for (const { infraID } of [prod, web]) aws.karpenterPolls(infraID, Date.now() - 60_000);
 
     assert.match(await reader.paste('Scan'), /unclaimed +old-ci-9f3kq/);
     assert.match(saved('leaks.html'), /old-ci-9f3kq/);
@@ -75,32 +65,30 @@ describe('docs/install.md', () => {
       RoleName,
       AssumeRolePolicyDocument: blocks(read('docs/chart.md'), 'json')[0],
     });
-    await reader.paste('Dry run');
-    assert.match(await reader.paste('Dry run'), /POD LOGS[^]*123456789012\/us-east-1\s+ok/);
+    const installed = await reader.paste('Dry run');
+    assert.match(installed, /POD LOGS[^]*123456789012\/us-east-1\s+ok[^]* 0 warnings, 0 failures/);
     assert.match(await attached(), /LookupEvents/);
     assert.doesNotMatch(await attached(), /Terminate/);
     assert.doesNotMatch(await reader.type('karpenter-reaper doctor'), /: off: /);
     const policy = () => JSON.parse(saved('policy.json'));
-    aws.proxy.fail((call) => call.session && call.write && !allows(policy(), call), 'denied');
+    aws.proxy.fail((call) => call.session && !allows(policy(), call), 'denied');
     await leftAfter(0);
     assert.match(await reader.paste('Dry run'), /prod-x7k2p +prod +live/);
 
     await reader.paste('Clear leaks from before the install', { input: 'y\n' });
-    for (const cluster of [job, prod]) await cluster.remove();
-    await leftAfter(0);
-    assert.deepEqual([await leftAfter(200), await isReaping()], ['1 6 1 1 1', false]);
+    await prod.remove();
+    for (const minutes of [0, 11, 11, 11]) assert.equal(await leftAfter(minutes), '6 1 1 1');
+    assert.equal(await isReaping(), false);
 
-    assert.match(await reader.paste('Turn reaping on'), /waiting +job-h7j8k/);
+    assert.match(await reader.paste('Turn reaping on'), /prod-x7k2p +clusters\/prod +6 /);
+    assert.match(await reader.paste('Turn reaping on'), /The installation reaps/);
     assert.match(await attached(), /TerminateInstances/);
-    assert.match(await upgraded(), /The installation reaps[^]*ci\/\*/);
-    assert.deepEqual([await leftAfter(30), await leftAfter(11)], ['1 6 1 1 1', '0 6 1 1 1']);
-    assert.match(await upgraded(), /prod-x7k2p +clusters\/prod +6 /);
-    assert.deepEqual([await leftAfter(0), await leftAfter(11)], ['0 5 0 1 1', '0 3 0 1 1']);
+    assert.deepEqual([await leftAfter(0), await leftAfter(5), await leftAfter(6)], ['5 0 1 1', '5 0 1 1', '3 0 1 1']);
 
     await reader.paste('Stop reaping');
-    assert.deepEqual([await leftAfter(11), await isReaping()], ['0 3 0 1 1', false]);
+    assert.deepEqual([await leftAfter(11), await isReaping()], ['3 0 1 1', false]);
     await reader.paste('Stop reaping');
-    assert.equal(await leftAfter(0), '0 0 0 1 1');
+    assert.equal(await leftAfter(0), '0 0 1 1');
 
     await reader.paste('Uninstall');
     assert.ok(await kube.record(web.infraID));
@@ -132,14 +120,28 @@ describe('docs/chart.md', () => {
     await runPass();
     assert.ok(await isGated());
 
+    const installation = () => reader.type('karpenter-reaper settings');
+    await reader.paste('Reap for some teams only');
+    assert.match(await installation(), /The installation reaps[^]*ci\/\*/);
+
     kubelet.broken = ({ component }) => component === 'release';
+    await assert.rejects(helm('uninstall', USUAL_RELEASE), /karpenter-reaper-uninstall/);
+    // As a hook leaves it that fails half-way.
+    await kubectl('patch', 'cronjob/karpenter-reaper', '-p', '{"spec":{"suspend":true}}');
+    await assert.rejects(helm('upgrade', USUAL_RELEASE, CHART, '--reuse-values'), /has no deployed releases/);
+    await reader.paste('Keep the release after a failed uninstall');
+    assert.equal((await kube.get('cronjobs', named())).spec.suspend, false);
+    assert.match(await installation(), /The installation reaps[^]*ci\/\*/);
+    await reader.paste('Reap for some teams only');
+    assert.doesNotMatch(await installation(), /ci\/\*/);
+
     await assert.rejects(helm('uninstall', USUAL_RELEASE), /karpenter-reaper-uninstall/);
     assert.ok(await isGated());
     await reader.paste(UNINSTALLING);
     assert.ok(!(await isGated()));
     assert.equal(await kube.get('cronjobs', named()), undefined);
     assert.ok(await kube.record(cluster.infraID));
-    await reader.paste(UNINSTALLING);
+    await reader.paste('Remove everything');
     assert.equal(await kube.record(cluster.infraID), undefined);
 
     const again = (heading) => reader.type(blocks(section(reader.text, heading), 'sh')[0]);
