@@ -19,6 +19,7 @@ const FILTER = z.object({
 });
 /** A call that AWS refused may have no parameters, and one that asks by instance ID has no filters. */
 const KARPENTERS_CALL = z.object({
+  userIdentity: z.object({ arn: z.string().nullish(), accessKeyId: z.string().nullish() }).nullish(),
   requestParameters: z.object({ filterSet: z.object({ items: z.array(FILTER).optional() }).optional() }).nullable(),
 });
 
@@ -37,8 +38,10 @@ function pollsIn({ CloudTrailEvent = '', EventTime, EventId }: Event): Poll[] {
     const call = ANY_CALL.parse(JSON.parse(CloudTrailEvent));
     if (!call.userAgent?.includes('karpenter.sh')) return [];
     const at = toTime(z.date().parse(EventTime).getTime());
-    const filters = KARPENTERS_CALL.parse(call).requestParameters?.filterSet?.items ?? [];
-    return filters.flatMap(namesIn).map((infraID) => ({ infraID, at }));
+    const { requestParameters, userIdentity } = KARPENTERS_CALL.parse(call);
+    // Two Karpenters share their role, but each has a session name and a key of its own. AWS may leave the key empty.
+    const caller = [userIdentity?.arn, userIdentity?.accessKeyId].filter(Boolean).join(' ') || undefined;
+    return (requestParameters?.filterSet?.items ?? []).flatMap(namesIn).map((infraID) => ({ infraID, at, caller }));
   } catch {
     throw new Failure('unavailable', `${READ} failed: the event ${EventId ?? 'with no ID'} cannot be read`, {
       code: 'bad-answer',
@@ -71,7 +74,7 @@ async function lookUp(
       return [mustBeListed(READ, Events).flatMap(pollsIn), --mostPages > 0 ? NextToken : undefined];
     },
   );
-  return { polls, newestCallAt, reached };
+  return { polls, newestCallAt, reached, isWhole: reached === -Infinity };
 }
 
 /** For `doctor`: the newest events, read as a pass would read them. */
@@ -83,7 +86,6 @@ export async function karpenterPolls(api: AwsApi, { since, from, to }: TrailWind
   const recent = await lookUp(api, { start: Math.min(Date.parse(since), start), mostPages: MOST_RECENT_PAGES });
   const settled =
     recent.reached < start ? undefined : await lookUp(api, { start, end: Math.min(Date.parse(to), recent.reached) });
-  const oldestFirst = [...recent.polls, ...(settled?.polls ?? [])].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  const polls = [...new Map(oldestFirst.map((poll) => [poll.infraID, poll])).values()];
-  return { polls, newestCallAt: recent.newestCallAt };
+  const polls = [...recent.polls, ...(settled?.polls ?? [])].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return { polls, newestCallAt: recent.newestCallAt, isWhole: recent.isWhole };
 }

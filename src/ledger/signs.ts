@@ -129,13 +129,7 @@ const SIGNS: { [Field in keyof RecordSpec]?: Sign<Field> } = {
     clearedBy: ANY,
     override: {
       hold: 'karpenter-active',
-      detail: (spec) => {
-        if (spec.karpenterActiveAt)
-          return `a Karpenter asked EC2 for its instances at ${toTheSecond(spec.karpenterActiveAt)}`;
-        return ownKarpenterRuns(spec)
-          ? "its own Karpenter here still runs, and its polls would hide another's"
-          : undefined;
-      },
+      detail: ({ karpenterActiveAt: at }) => at && `a Karpenter asked EC2 for its instances at ${toTheSecond(at)}`,
     },
   },
   relaunch: { learn: lateLaunch, clearedBy: ANY },

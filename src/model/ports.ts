@@ -112,11 +112,15 @@ export interface TrailWindow {
 export interface Poll {
   infraID: string;
   at: Time;
+  /** The session that made it. Absent if the event does not say. */
+  caller?: string;
 }
 
 export interface Trail {
-  /** The newest poll for each name that a Karpenter's filters had. */
+  /** One for each name that a Karpenter's filters had, oldest first. */
   polls: Poll[];
+  /** There were so few events that all since `since` were read. */
+  isWhole: boolean;
   /** The newest call that CloudTrail shows, whoever made it. */
   newestCallAt?: Time;
 }

@@ -64,7 +64,7 @@ async function review(pass: Pass, names: string[] | undefined, { override, match
       ? isOpenToGlobs(plan) && globMatching([plan.infraID], match, { nocase: false }) !== undefined
       : plan.verdict === 'unclaimed');
   const survey = new Survey(pass, ledger);
-  const clusters = await survey.run({
+  const clusters = await survey.all({
     names,
     isAdopting: true,
     needsTrail: (plan) => isChosen(plan) && leaksOf(plan).length > 0,

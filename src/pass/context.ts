@@ -66,8 +66,6 @@ export class Pass {
   readonly errors: Problem[] = [];
   readonly warnings: Problem[] = [];
   readonly events: KubeEvent[] = [];
-  /** The Tagging API's answers that were asked for ahead of the search, by account and region. */
-  readonly hints = new Map<string, Promise<string[] | Failure>>();
   readonly counters: Counters = noCounters();
 
   private readonly localStart: number;

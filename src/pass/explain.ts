@@ -110,7 +110,7 @@ async function investigate(pass: Pass, ledger: Ledger, target: string, isWhatIf:
   const { names, answer, blockers = [] } = subject;
   if (names.length === 0) return { answer, blockers, clusters: [] };
   const survey = new Survey(pass, ledger);
-  const clusters = await survey.run({ names, needsTrail: isDueOrUnclaimed });
+  const clusters = await survey.all({ names, needsTrail: isDueOrUnclaimed });
   for (const isEnforced of [true, false]) await recordDryRun(pass, survey.journal, isEnforced);
   if (clusters.length === 0 && answer === null) {
     throw usageError(

@@ -87,7 +87,6 @@ export async function openOverdueGates(
   pass: Pass,
   { selection = {}, holdsLease = false }: { selection?: Selection; holdsLease?: boolean } = {},
 ): Promise<{ unrecorded: LastWords[]; others: HostedCluster[] }> {
-  if (selection.noGateIsOverdue) return { unrecorded: [], others: [] };
   const { clock } = pass;
   const settings = { ...pass.settings, finalizer: true, dryRun: false, enforce: [] };
   const all = await pass.lastKube.hostedClusters();

@@ -7,6 +7,7 @@ import type { PrintedReport, Report, Results } from '../model/report.ts';
 import type { Settings } from '../model/settings.ts';
 import { DAY, SECOND } from '../model/values.ts';
 import type { Coverage } from '../outcome/results.ts';
+import { capOf } from '../plan/bounds.ts';
 import type { Progress } from '../plan/progress.ts';
 import { inPass, type Pass, type PassOptions } from './context.ts';
 import { Executor, recordDryRun } from './delete/execute.ts';
@@ -17,7 +18,6 @@ import { Recheck } from './delete/recheck.ts';
 import { closeGates, openFinishedGates, openOverdueGates, openUnwantedGates } from './gate.ts';
 import { PassLease } from './lease.ts';
 import { mayBeFinished, remainsOfNewlyClean, remainsOfPlanned } from './read/remains.ts';
-import { askAhead } from './read/search.ts';
 import { Survey, reportOf } from './read/survey.ts';
 import { lookOnly } from './scan.ts';
 import { isForAll, type Selection } from './selection.ts';
@@ -78,7 +78,6 @@ export async function reap(ports: Ports, settings: Settings, options: ReapOption
 async function runPass(pass: Pass, lease: PassLease, selection: Selection): Promise<Reached> {
   const holder = await pass.step(() => lease.take(isForAll(selection) ? LEASE_PATIENCE : 0));
   const holdsLease = holder === undefined;
-  if (holdsLease && isForAll(selection)) askAhead(pass);
 
   // First, and with or without the Lease, so that nothing that goes wrong below can keep a deletion waiting.
   const gates = await pass.step(() => openOverdueGates(pass, { selection, holdsLease }));
@@ -116,15 +115,16 @@ async function searchAndReap(
   journal.serial = serial;
   if (only === undefined && !permit.mayBeSuspended) await closeGates(pass, selected);
 
-  const cap = pass.settings.maxTerminations - (reactTo ? terminatedSinceLastPass(pass, ledger) : 0);
-  const executor = new Executor(pass, journal, new Recheck(pass, ledger, lease, permit), Math.max(0, cap));
-  const clusters = await survey.run({ names, atHome: names && true }, (some) =>
-    act(pass, ledger, journal, executor, some),
-  );
+  const cap = capOf(pass.settings, reactTo && terminatedSinceLastPass(pass, ledger));
+  const executor = new Executor(pass, ledger, journal, new Recheck(pass, ledger, lease, permit), cap);
+  for await (const batch of survey.batches({ names, atHome: names && true })) {
+    await act(pass, ledger, journal, executor, batch);
+  }
+  const { clusters } = journal;
 
   // Their prices may have come only now.
   const reaped = clusters.filter(({ deletions }) => deletions.length > 0);
-  await storeRecords(pass, ledger, reaped, pass.lastKube);
+  journal.revise(await storeRecords(pass, ledger, reaped, pass.lastKube));
   if (serial !== undefined) await resolveInFlight(pass, ledger, serial, names);
   if (only !== undefined && clusters.length === 0 && pass.errors.length === 0) {
     throw usageError(
@@ -134,7 +134,7 @@ async function searchAndReap(
   }
   const plans = clusters.map(({ plan }) => plan);
   if (!names) await expireRecords(pass, ledger, plans, survey.scopes ?? []);
-  await survey.dropReturned();
+  journal.revise(await survey.returned());
 }
 
 /** Stores the verdicts, opens the gates that have nothing more to wait for, and deletes what is due. */
@@ -153,7 +153,7 @@ async function act(
   const [acting, others] = [clusters.filter(isActedOn), clusters.filter((one) => !isActedOn(one))];
   await recordDryRun(pass, journal, false);
   if (pass.settings.dryRun) await recordDryRun(pass, journal, true);
-  await storeRecords(pass, ledger, others, pass.kube);
+  journal.revise(await storeRecords(pass, ledger, others, pass.kube));
   const plans = clusters.map(({ plan }) => plan);
   await openFinishedGates(pass, ledger, plans);
   if (acting.length === 0) return;
@@ -161,7 +161,7 @@ async function act(
   try {
     await executor.run(acting);
   } finally {
-    await storeRecords(pass, ledger, acting, pass.lastKube);
+    journal.revise(await storeRecords(pass, ledger, acting, pass.lastKube));
   }
 }
 
@@ -176,7 +176,7 @@ async function listRemains(pass: Pass, reached: Reached, options: ReapOptions): 
 const nextSerial = ({ clock }: Pass, { stored, lastResults }: Ledger): number =>
   Math.max(Math.ceil(clock.now()), highestSerial([...stored.values()], lastResults?.counters.serial) + 1);
 
-/** A scheduled pass and the reactions that follow it share one cap. Counted from the ledger, it outlasts a restart. */
+/** Counted from the ledger, so that it outlasts a restart. */
 const terminatedSinceLastPass = (pass: Pass, { stored, lastPassAt = pass.startedAt - DAY }: Ledger): number =>
   terminatedSince([...stored.values()], lastPassAt);
 

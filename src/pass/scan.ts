@@ -17,7 +17,6 @@ import { recordDryRun } from './delete/execute.ts';
 import { Ledger } from './store/ledger.ts';
 import { placesToSearch } from './read/places.ts';
 import { mayBeFinished, remainsOfTarget } from './read/remains.ts';
-import { askAhead } from './read/search.ts';
 import { Survey, isDueOrUnclaimed, reportOf } from './read/survey.ts';
 
 export interface ScanOptions extends PassOptions {
@@ -64,7 +63,6 @@ export const lookOnly = (ports: Ports, settings: Settings, options: ScanOptions)
     const { only, remembered, glance } = options;
     const found: Partial<Scanned> & { survey?: Survey; suspended?: Report['suspended']; remains?: Remains[] } = {};
     try {
-      if (only === undefined) askAhead(pass);
       const targets = only === undefined ? [] : [only];
       const [ledger, brake] = await Promise.all([Ledger.read(pass, { optional: true, targets }), readBrake(pass)]);
       // A scan deletes nothing, so it needs no right to read the brake.
@@ -82,10 +80,9 @@ export const lookOnly = (ports: Ports, settings: Settings, options: ScanOptions)
 
       const survey = (found.survey = new Survey(pass, ledger));
       const wanted = target === undefined ? {} : { names: [target], atHome: true };
-      await survey.run({ ...wanted, needsTrail: isDueOrUnclaimed }, async () => {
-        for (const isEnforced of [true, false]) await recordDryRun(pass, survey.journal, isEnforced);
-      });
-      await survey.dropReturned();
+      await survey.all({ ...wanted, needsTrail: isDueOrUnclaimed });
+      for (const isEnforced of [true, false]) await recordDryRun(pass, survey.journal, isEnforced);
+      survey.journal.revise(await survey.returned());
       found.record = ledger.records.get(target ?? '');
       if (target !== undefined && (!glance || mayBeFinished(survey)))
         found.remains = await remainsOfTarget(pass, ledger, survey, target);

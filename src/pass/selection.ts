@@ -6,8 +6,6 @@ export interface Selection {
   only?: string;
   /** The same for the infraIDs that the installation's own watch has seen change. Such a pass puts gates on too. */
   reactTo?: string[];
-  /** The watch shows no overdue gate, so the pass skips its first reading. A missed one opens after the ledger is read. */
-  noGateIsOverdue?: boolean;
 }
 
 export const isForAll = ({ only, reactTo }: Selection): boolean => only === undefined && !reactTo;

@@ -6,16 +6,24 @@
 import { terminationsIn } from '../ledger/deletions.ts';
 import { deletedAt } from '../ledger/phase.ts';
 import { unique } from '../model/collections.ts';
+import { TAG } from '../model/names.ts';
 import type { Observation } from '../model/observation.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import { isInstanceKind, isShuttingDown, type Resource } from '../model/resource.ts';
 import type { Settings } from '../model/settings.ts';
-import { toTime, type Time } from '../model/values.ts';
+import { MINUTE, toTime, type Time } from '../model/values.ts';
 import type { Action } from './actions.ts';
+import type { ClusterPlan } from './cluster-plan.ts';
 import { deferred, type Progress } from './progress.ts';
 
 export const LAST_WAVE = 3;
 export const NEXT_WAVE = deferred('canary');
+
+/** The `dueBy` of a termination inside the grace period. */
+export const DUE_BY_TAG = `the tag ${TAG.reapNow}`;
+
+/** A node that is younger may still be joining, and have no pods whose loss would be answered. */
+const FILLS_WITHIN = 10 * MINUTE;
 
 /** The wave that a cluster has reached. */
 export interface Wave {
@@ -30,19 +38,45 @@ export interface Wave {
   apart: number;
 }
 
-export const isStanding = (resource: Resource): boolean => isInstanceKind(resource.kind) && !isShuttingDown(resource);
+export const isRunningOrStopped = (resource: Resource): boolean =>
+  isInstanceKind(resource.kind) && !isShuttingDown(resource);
 
 /** Only the loss of such an instance makes a Karpenter launch another. */
 export const wouldBeReplaced = ({ kind, state }: Resource): boolean => kind === 'instances' && state === 'running';
 
-/** Oldest first. An adoption starts the waves again, and so does a launch by the cluster's own Karpenter. */
-function losses({ spec, status }: ClusterRecord, actions: Action[]): { at: number; ids: string[] }[] {
+/**
+ * Marked instances first. Then those whose loss a Karpenter would most surely answer: the largest, since its pods are
+ * the least likely to fit elsewhere, and of those the newest, which it launched because the others were full.
+ */
+export function inWaveOrder(actions: Action[], now: number): Action[] {
+  const ranksOf = ({ resource, first, attempt }: Action): number[] => {
+    const launchedAt = Date.parse(resource.createdAt ?? '') || 0;
+    const hasFilled = now - launchedAt >= FILLS_WITHIN;
+    const wasRefused = attempt?.refusedAt !== undefined;
+    return [Number(!wasRefused), Number(first === true), resource.vcpus ?? 0, Number(hasFilled), launchedAt];
+  };
+  return actions
+    .map((action) => ({ action, ranks: ranksOf(action) }))
+    .sort((a, b) => b.ranks.map((rank, index) => rank - (a.ranks[index] ?? 0)).find(Boolean) ?? 0)
+    .map(({ action }) => action);
+}
+
+type Judged = Pick<ClusterPlan, 'verdict' | 'actions' | 'observation'>;
+
+/**
+ * Oldest first. The waves start again after an adoption and after a launch by the cluster's own Karpenter. They also do
+ * when the grace period ends: an instance that was picked by a tag may have been idle, so its loss has tested nothing.
+ */
+function losses({ spec, status }: ClusterRecord, { verdict, actions }: Judged): { at: number; ids: string[] }[] {
   const since = Math.max(...[deletedAt(spec), spec.relaunching?.at].map((at) => Date.parse(at ?? '') || 0));
-  const standing = new Set(actions.filter(({ resource }) => isStanding(resource)).map(({ resource }) => resource.id));
+  const stillThere = new Set(
+    actions.filter(({ resource }) => isRunningOrStopped(resource)).map(({ resource }) => resource.id),
+  );
   return terminationsIn(status)
+    .filter(({ dueBy }) => verdict !== 'due' || dueBy !== DUE_BY_TAG)
     .map(({ at, ids, isInFlight }) => ({
       at: Date.parse(at),
-      ids: ids.filter((id) => !(isInFlight && standing.has(id))),
+      ids: ids.filter((id) => !(isInFlight && stillThere.has(id))),
     }))
     .filter(({ at, ids }) => at >= since && ids.length > 0)
     .sort((a, b) => a.at - b.at);
@@ -51,22 +85,18 @@ function losses({ spec, status }: ClusterRecord, actions: Action[]): { at: numbe
 /** A wait counts only as far as EC2 has been asked for launches. */
 const lookedAt = ({ kinds }: Observation): number => kinds.instances?.at ?? -Infinity;
 
-/** Undefined without `--canary`. */
-export function waveOf(
-  record: ClusterRecord,
-  actions: Action[],
-  observation: Observation,
-  { canary: apart }: Settings,
-): Wave | undefined {
+/** Undefined with `--canary 0`. */
+export function waveOf(record: ClusterRecord, plan: Judged, { canary: apart }: Settings): Wave | undefined {
   if (!apart) return undefined;
-  const all = losses(record, actions);
+  const { actions, observation } = plan;
+  const all = losses(record, plan);
   const lost = unique(all.flatMap(({ ids }) => ids));
   const lastWaitedFor = all.findLastIndex(
     ({ at }, next) => Math.min(all[next + 1]?.at ?? Infinity, lookedAt(observation)) - at >= apart,
   );
   const unanswered = unique(all.slice(0, lastWaitedFor + 1).flatMap(({ ids }) => ids)).length;
 
-  const toGo = actions.filter(({ resource, type }) => isStanding(resource) && type !== 'kept');
+  const toGo = actions.filter(({ resource, type }) => isRunningOrStopped(resource) && type !== 'kept');
   const total = unique([...lost, ...toGo.map(({ resource }) => resource.id)]).length;
   const twoWaves = total === 0 ? 0 : 1 + Math.ceil((total - 1) / 4);
   const past = { lost, lastAt: all.at(-1)?.at, apart };

@@ -7,6 +7,7 @@ import { isImpossible } from '../model/scope.ts';
 import type { Settings } from '../model/settings.ts';
 import { formatDuration } from '../model/values.ts';
 import { lengthOfWaves } from './canary.ts';
+import { lengthOfTrailWait } from './cloudtrail.ts';
 import type { ClusterPlan } from './cluster-plan.ts';
 import { isEnforced } from './enforce.ts';
 import { standingPause } from './holds/paused.ts';
@@ -39,9 +40,9 @@ export function mustOpen(cluster: HostedCluster, settings: Settings, now: number
 /** The timeout does not wait for the waves, so that no setting can make a deletion hang. */
 export function wavesOutlastGate(settings: Settings): Failure | undefined {
   const { finalizer, finalizerTimeout } = settings;
-  const waves = lengthOfWaves(settings);
+  const waves = lengthOfWaves(settings) + lengthOfTrailWait(settings);
   if (!finalizer || waves === 0 || waves < finalizerTimeout) return undefined;
-  const message = `the waves of --canary take ${formatDuration(waves)}, but the teardown gate opens after ${formatDuration(finalizerTimeout)}, so a HostedCluster can go before its instances`;
+  const message = `the wait for CloudTrail and the waves of --canary take ${formatDuration(waves)}, but the teardown gate opens after ${formatDuration(finalizerTimeout)}, so a HostedCluster can go before its instances`;
   return new Failure('usage', message, { code: 'canary', cure: 'Raise --finalizer-timeout, or shorten --canary.' });
 }
 

@@ -4,9 +4,9 @@ import type { ClusterRecord } from '../model/record.ts';
 import { MINUTE, SECOND, formatDuration } from '../model/values.ts';
 import { intentOf } from '../model/intent.ts';
 import { deletedAt } from '../ledger/phase.ts';
-import { isOverridden, ownKarpenterRuns } from '../ledger/signs.ts';
+import { isOverridden } from '../ledger/signs.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { pollsCountFrom, silenceCountsFrom } from './cloudtrail.ts';
+import { listeningFor, silenceCountsFrom } from './cloudtrail.ts';
 
 /** An API that has answered may only be restarting, and one missed answer must not end a running cluster. */
 const SHORTEST_SILENCE = 30 * MINUTE;
@@ -68,19 +68,14 @@ export function graceOf(record: ClusterRecord, snapshot: Snapshot, atStake?: AtS
     [end, dueBy] = [Math.min(start, now), whereIs(ANNOTATION.reapNow, record)];
   }
 
-  const pollsFrom = atStake && hostedCluster ? pollsCountFrom(record, settings, now) : undefined;
+  const listening = atStake && hostedCluster?.stoppedAt ? listeningFor(record, settings, now) : undefined;
   const waits: [until: number | false | undefined, waitsFor: string][] = [
     [silentSince && silentSince + SHORTEST_SILENCE, `its API to stay silent for ${formatDuration(SHORTEST_SILENCE)}`],
     [
       heard?.stopping && (Date.parse(heard.silentSince ?? '') || now) + SILENCE_AFTER_STOPPING,
       'its API server to stop',
     ],
-    [
-      pollsFrom && silenceCountsFrom(pollsFrom),
-      ownKarpenterRuns(record.spec)
-        ? "its own Karpenter here to stop, since that one's polls would hide another's (scale the Deployment karpenter to zero), and then for CloudTrail"
-        : 'CloudTrail to show whether a Karpenter still polls for it',
-    ],
+    [listening && silenceCountsFrom(listening), 'CloudTrail to show whether a Karpenter elsewhere polls for it'],
     [
       atStake?.othersEndAt,
       'the teardown of the clusters that were deleted with it, since --leak-limit counts those that leak',

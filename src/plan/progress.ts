@@ -15,8 +15,8 @@ export interface ActionResult {
 
 /** Applying it to a record twice is the same as applying it once. */
 export interface Progress {
-  /** The one current plan. It is replaced when the cluster or its record is read again. */
-  plan: ClusterPlan;
+  /** The one current plan. Only `Journal.revise` replaces it, when the cluster or its record has been read again. */
+  readonly plan: ClusterPlan;
   passID: string;
   /** For the counters; see `AuditInfo`. A run without one cannot count what a cut-off pass deleted, and leaves it to the next. */
   serial?: number;
@@ -32,6 +32,27 @@ export interface Progress {
   /** By resource ID. */
   prices: ReadonlyMap<string, Price>;
 }
+
+/** An action, and the cluster that it belongs to. */
+export interface Task {
+  of: Progress;
+  action: Action;
+}
+
+export interface Round {
+  tasks: Task[];
+  /** Set when the tasks are not to be carried out, but only given this result. */
+  result?: ActionResult;
+}
+
+/** A newer plan for a cluster. */
+export interface Revision {
+  of: Progress;
+  plan: ClusterPlan;
+}
+
+export const isDone = (result: ActionResult | undefined): boolean =>
+  result?.action === 'deleted' || result?.action === 'would-delete';
 
 export const noProgress = (plan: ClusterPlan, passID = ''): Progress => ({
   plan,

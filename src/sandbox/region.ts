@@ -170,8 +170,7 @@ export class SandboxRegion implements Immediate<CloudScope> {
     const delivered = this.polls
       .filter(({ at }) => Date.parse(at) >= start && Date.parse(at) + this.trailDelay <= this.clock.now())
       .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-    const polls = [...new Map(delivered.map((poll) => [poll.infraID, poll])).values()];
-    return { polls, newestCallAt: toTime(this.clock.now() - this.trailDelay) };
+    return { polls: delivered, isWhole: true, newestCallAt: toTime(this.clock.now() - this.trailDelay) };
   }
 
   prices(products: Product[]): (number | null)[] {

@@ -1,25 +1,23 @@
-/** Carries out the plans. Everything destructive is sent from here, and only after the recheck. */
+/** Carries out the plans. Each batch is rechecked, written into its records, and only then sent. */
 import pMap from 'p-map';
-import { chunks, groupBy } from '../../model/collections.ts';
-import { Failure, attempt, isWorthRetrying } from '../../model/failure.ts';
-import { DELETABLE_KINDS, FINALIZER, type Kind } from '../../model/names.ts';
-import type { CloudScope } from '../../model/ports.ts';
+import { groupBy, unique } from '../../model/collections.ts';
+import { Failure, attempt } from '../../model/failure.ts';
+import { DELETABLE_KINDS, FINALIZER, type DeletableKind } from '../../model/names.ts';
 import { isInstanceKind } from '../../model/resource.ts';
 import { scopeKey, type Scope } from '../../model/scope.ts';
-import { SECOND } from '../../model/values.ts';
+import { concluded } from '../../outcome/status.ts';
 import { isMereRepeat } from '../../plan/actions.ts';
-import { deferred, type Progress } from '../../plan/progress.ts';
-import { nowIs, underNewPlan } from '../../plan/still-wanted.ts';
-import { nextRound, type Task } from '../../plan/order.ts';
+import { capOf } from '../../plan/bounds.ts';
+import { nextRound } from '../../plan/order.ts';
+import { deferred, type Progress, type Task } from '../../plan/progress.ts';
+import { nowIs, underNewPlans } from '../../plan/still-wanted.ts';
 import { DELETING_SIDE_BY_SIDE, SIDE_BY_SIDE, type Pass } from '../context.ts';
+import type { Ledger } from '../store/ledger.ts';
+import type { Sender } from './batch.ts';
 import { idOf, kindOf, type Journal } from './journal.ts';
-import type { Answer, Question, Recheck } from './recheck.ts';
-import { Terminator, mayYetArrive, spoilsScope, type Sender } from './terminate.ts';
-
-const MOST_RETRIES = 5;
-const FIRST_BACKOFF = SECOND / 4;
-/** Deletions of leftovers that share one recheck. They are sent together. */
-const SWEEP_SIZE = 20;
+import type { Approval, Recheck } from './recheck.ts';
+import { Sweeper } from './sweep.ts';
+import { Terminator } from './terminate.ts';
 
 /** Follows the schedule to its end. A task that `carryOut` leaves without a result was cut off. */
 async function inRounds(
@@ -40,7 +38,7 @@ async function inRounds(
 export async function recordDryRun(pass: Pass, journal: Journal, isEnforced: boolean): Promise<void> {
   const clusters = journal.clusters.filter(({ plan }) => plan.isEnforced === isEnforced);
   const reason = isEnforced ? undefined : 'not-enforced';
-  await inRounds(pass, journal, clusters, pass.settings.maxTerminations, (tasks) => {
+  await inRounds(pass, journal, clusters, capOf(pass.settings), (tasks) => {
     for (const task of tasks) {
       if (isMereRepeat(task.action)) journal.note([task], { action: 'deferred', reason: 'shutting-down' });
       else
@@ -51,13 +49,14 @@ export async function recordDryRun(pass: Pass, journal: Journal, isEnforced: boo
     if (progress.plan.unstick) progress.unstickResult = { action: 'would-delete', reason };
 }
 
-export class Executor implements Sender {
+export class Executor {
   private readonly clusters: Progress[] = [];
-  private readonly terminators = new Map<string, Terminator>();
+  private readonly senders = new Map<string, Sender>();
 
   constructor(
-    readonly pass: Pass,
-    readonly journal: Journal,
+    private readonly pass: Pass,
+    private readonly ledger: Ledger,
+    private readonly journal: Journal,
     private readonly recheck: Recheck,
     /** How many instances this pass may terminate. */
     private readonly cap: number,
@@ -80,121 +79,90 @@ export class Executor implements Sender {
     await pMap(stuck, (progress) => this.unstick(progress), SIDE_BY_SIDE);
   }
 
-  /** A call in flight is given time to finish after `stop`, so that we learn what it did. */
-  cloudIn(scope: Scope): CloudScope {
-    return this.pass.cloud.in(scope, this.pass.last);
-  }
-
-  /** Waits for room under the rate limit first, so that no wait comes between the recheck and the deletion. */
-  async clearToSend(tasks: Task[]): Promise<Task[]> {
-    const { pass, recheck } = this;
-    if (!tasks[0] || pass.stop.aborted) return [];
-    const [{ scope }, kind] = [tasks[0].of.plan, kindOf(tasks[0])];
-    const failure = recheck.isStopped
-      ? undefined
-      : await attempt(pass.cloud.in(scope, pass.stop).awaitTurn(kind, tasks.length));
-    if (!failure) return this.approved(kind, tasks);
-    pass.fail('aws', failure, scope);
-    return [];
-  }
-
-  /** Deletions are retried here and not in the adapter, so that every retry goes through the recheck. */
-  async backOff(failure: Failure, retries: number): Promise<boolean> {
-    const { clock, ports, stop } = this.pass;
-    if (!isWorthRetrying(failure) || retries >= MOST_RETRIES) return false;
-    return !(await attempt(clock.sleep(FIRST_BACKOFF * 2 ** retries * (0.5 + ports.random()), stop)));
-  }
-
-  /** Asks the recheck, and takes over the plans that it has made. */
-  private async ask(question: Question): Promise<Answer[]> {
-    const answers = await this.recheck.revalidate(question);
-    for (const { of, plan } of answers) of.plan = plan;
-    return answers;
-  }
-
-  /** Of tasks of one scope and kind, those that may be sent right now, as newly planned. The others get their result. */
-  private async approved(kind: Kind, tasks: Task[]): Promise<Task[]> {
-    const { journal } = this;
-    const byCluster = groupBy(tasks, ({ of }) => of);
-    const answers = await this.ask({
-      clusters: [...byCluster.keys()],
-      kind,
-      intend: (of, plan) => {
-        const draft = { ...of, plan, inFlight: new Map(of.inFlight) };
-        const wanted = underNewPlan(byCluster.get(of) ?? [], plan).filter(({ result }) => !result);
-        journal.markInFlight(wanted.map((task) => ({ ...task, of: draft })));
-        return draft;
-      },
-    });
-    return answers.flatMap(({ of, plan, refusal }) =>
-      underNewPlan(byCluster.get(of) ?? [], plan).filter((task) => {
-        const result = task.result ?? (refusal && deferred(refusal));
-        if (result) journal.note([task], result);
-        return !result;
-      }),
-    );
-  }
-
   private async inScope(scope: Scope, tasks: Task[]): Promise<void> {
-    let isOpen = true;
     for (const kind of DELETABLE_KINDS) {
-      const ofKind = tasks.filter((task) => kindOf(task) === kind);
-      if (isInstanceKind(kind)) {
-        const key = `${scopeKey(scope)} ${kind}`;
-        const terminator = this.terminators.get(key) ?? new Terminator(this, scope);
-        this.terminators.set(key, terminator);
-        await terminator.run(ofKind);
-        continue;
-      }
-      for (const batch of chunks(ofKind, SWEEP_SIZE)) {
-        if (isOpen) isOpen = await this.sweep(scope, batch);
-        else this.journal.note(batch, { action: 'deferred', reason: 'aws-unavailable' });
+      const sender = this.senderFor(scope, kind);
+      const batches = sender.batchesOf(tasks.filter((task) => kindOf(task) === kind));
+      for (let batch; (batch = batches.shift()) && !this.pass.stop.aborted;) {
+        if (sender.closedFor) this.journal.note(batch.tasks, deferred(sender.closedFor));
+        else {
+          const cleared = await this.clearToSend(scope, kind, batch.tasks);
+          batches.unshift(...(await sender.send({ ...batch, tasks: cleared })));
+        }
       }
     }
   }
 
-  /** Returns false when AWS cannot be worked with there any more. */
-  private async sweep(scope: Scope, batch: Task[], retries = 0): Promise<boolean> {
-    const { journal } = this;
-    const stumbled: [Task, Failure][] = [];
-    const remove = async (task: Task): Promise<void> => {
-      journal.markInFlight([task]);
-      const result = await attempt(this.cloudIn(scope).remove(task.action.resource));
-      if (!(result instanceof Failure)) return journal.deleted([task], result);
-      if (!mayYetArrive(result)) journal.clearInFlight([task]);
-      if (result.kind === 'not-found') journal.alreadyGone([task]);
-      else if (result.kind === 'in-use')
-        journal.note([task], { action: 'deferred', reason: `in-use: ${result.message}` });
-      else if (spoilsScope(result)) stumbled.push([task, result]);
-      else journal.failed([task], result);
-    };
-    await Promise.all((await this.clearToSend(batch)).map(remove));
+  /** A call in flight is given time to finish after `stop`, so that we learn what it did. */
+  private senderFor(scope: Scope, kind: DeletableKind): Sender {
+    const { pass, journal, senders } = this;
+    const [Sends, what] = isInstanceKind(kind) ? [Terminator, kind] : [Sweeper, 'leftovers'];
+    const key = `${scopeKey(scope)} ${what}`;
+    const sender = senders.get(key) ?? new Sends(pass, journal, pass.cloud.in(scope, pass.last));
+    senders.set(key, sender);
+    return sender;
+  }
 
-    if (!stumbled[0]) return true;
-    if (await this.backOff(stumbled[0][1], retries))
-      return this.sweep(
-        scope,
-        stumbled.map(([task]) => task),
-        retries + 1,
-      );
-    for (const [task, failure] of stumbled) journal.failed([task], failure);
-    return false;
+  /** The tasks that may be sent right now, as newly planned. The others get their result. */
+  private async clearToSend(scope: Scope, kind: DeletableKind, tasks: Task[]): Promise<Task[]> {
+    const { pass, journal, recheck } = this;
+    // The wait for the rate limit comes first, so that none comes between the recheck and the deletion.
+    const noTurn = !recheck.isStopped && (await attempt(pass.cloud.in(scope, pass.stop).awaitTurn(kind, tasks.length)));
+    if (noTurn) {
+      pass.fail('aws', noTurn, scope);
+      return [];
+    }
+
+    const approval = await recheck.examine(unique(tasks.map(({ of }) => of)), kind);
+    journal.revise(approval.revisions);
+    const renewed = underNewPlans(tasks);
+    const wanted = groupBy(
+      renewed.filter(({ result }) => !result),
+      ({ of }) => of,
+    );
+    const drafts = approval.clusters.map((of) => ({ of, draft: journal.withInFlight(of, wanted.get(of) ?? []) }));
+    const cleared = await this.storeFirst(approval, drafts);
+
+    return renewed.filter((task) => {
+      const result = task.result ?? (cleared.has(task.of) ? undefined : deferred(recheck.refusal));
+      if (result) journal.note([task], result);
+      return !result;
+    });
+  }
+
+  /**
+   * Writes into each record what is about to be sent, and gives the clusters for which it still may be. The write fails
+   * if anyone has touched the record since the recheck read it, and proves that we can keep the history.
+   */
+  private async storeFirst(approval: Approval, drafts: { of: Progress; draft: Progress }[]): Promise<Set<Progress>> {
+    const { pass, ledger, journal, recheck } = this;
+    const store = async ({ of, draft }: (typeof drafts)[number]): Promise<Progress[]> => {
+      const next = concluded(draft);
+      const record = next && (await attempt(ledger.save(next)));
+      if (record && !(record instanceof Failure)) {
+        journal.revise([{ of, plan: { ...of.plan, record } }]);
+        return [of];
+      }
+      if (record && record.kind !== 'conflict') pass.fail('kubernetes', record, { infraID: of.plan.infraID });
+      return [];
+    };
+    const stored = (await pMap(drafts, store, SIDE_BY_SIDE)).flat();
+    return new Set(recheck.stillApproved({ ...approval, clusters: stored }));
   }
 
   /** The write names the version that the recheck read, so no other finalizer is dropped or brought back. */
   private async unstick(progress: Progress): Promise<void> {
-    const { pass, journal } = this;
-    const [answer] = await this.ask({
-      clusters: [progress],
-      kind: 'instances',
-      needsNewLook: true,
-      intend: ({ serial }, plan) => ({
-        unstuck: plan.unstick && { ...journal.unstickingOf({ plan, serial }, plan.unstick), pending: true },
-      }),
-    });
+    const { pass, journal, recheck } = this;
+    const approval = await recheck.examine([progress], 'instances', { needsNewLook: true });
+    journal.revise(approval.revisions);
     const { unstick: plane, verdict } = progress.plan;
+    const unstuck = plane && { ...journal.unstickingOf(progress, plane), pending: true };
+    const cleared = await this.storeFirst(
+      approval,
+      approval.clusters.map((of) => ({ of, draft: { ...of, unstuck } })),
+    );
     if (!plane) progress.unstickResult = verdict === 'clean' ? deferred('changed') : nowIs(progress.plan);
-    else if (answer?.refusal) progress.unstickResult = deferred(answer.refusal);
+    else if (!cleared.has(progress)) progress.unstickResult = deferred(recheck.refusal);
     if (!plane || progress.unstickResult) return;
 
     const finalizers = plane.finalizers.filter((name) => name !== FINALIZER.karpenter);

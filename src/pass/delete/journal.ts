@@ -1,7 +1,7 @@
 import { fullName, type ControlPlane } from '../../model/cluster.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { Failure } from '../../model/failure.ts';
-import { TAG, type DeletableKind } from '../../model/names.ts';
+import type { DeletableKind } from '../../model/names.ts';
 import type { Receipt } from '../../model/ports.ts';
 import type { Attempt, Deletion, AuditInfo } from '../../model/record.ts';
 import { isInstanceKind, isShuttingDown } from '../../model/resource.ts';
@@ -10,9 +10,9 @@ import { toTime } from '../../model/values.ts';
 import { addCounts } from '../../model/words.ts';
 import { isMereRepeat } from '../../plan/actions.ts';
 import { byOwnersTags } from '../../model/owner-tags.ts';
+import { DUE_BY_TAG } from '../../plan/canary.ts';
 import type { ClusterPlan } from '../../plan/cluster-plan.ts';
-import { noProgress, type ActionResult, type Progress } from '../../plan/progress.ts';
-import type { Task } from '../../plan/order.ts';
+import { noProgress, type ActionResult, type Progress, type Revision, type Task } from '../../plan/progress.ts';
 import { subjectKey } from '../../model/snapshot.ts';
 import { auditDeletion, auditLine, auditUnstuck, type Owner } from './audit.ts';
 import type { Pass } from '../context.ts';
@@ -53,16 +53,21 @@ export class Journal {
     return added;
   }
 
+  /** The one place where a plan is replaced. What was done under the old one stays. */
+  revise(revisions: Revision[]): void {
+    for (const { of, plan } of revisions) Object.assign(of, { plan });
+  }
+
   note(tasks: Task[], result: ActionResult): void {
     for (const { of, action } of tasks) of.results.set(action.resource.id, { ...result, resource: action.resource });
   }
 
-  auditInfoOf({ plan, serial }: Pick<Progress, 'plan' | 'serial'>): AuditInfo {
+  auditInfoOf({ plan, serial }: Progress): AuditInfo {
     const { id: passID, clock, home, settings } = this.pass;
     const { account } = plan.scope;
     const principal = home?.account === account ? home.arn : roleFor(account, settings.roleArn);
     // Inside its grace period, only a tag can have made anything due.
-    const dueBy = plan.verdict === 'waiting' ? `the tag ${TAG.reapNow}` : plan.dueBy;
+    const dueBy = plan.verdict === 'waiting' ? DUE_BY_TAG : plan.dueBy;
     return { at: toTime(clock.now()), passID, proof: plan.proof ?? '', actor: this.actor, principal, dueBy, serial };
   }
 
@@ -72,6 +77,13 @@ export class Journal {
       const deletion = { ...this.auditInfoOf(task.of), kind: kindOf(task) };
       task.of.inFlight.set(idOf(task), { resource: task.action.resource, deletion });
     }
+  }
+
+  /** A copy of the cluster's progress, as it will be once its `tasks` are sent. */
+  withInFlight(of: Progress, tasks: Task[]): Progress {
+    const draft = { ...of, inFlight: new Map(of.inFlight) };
+    this.markInFlight(tasks.map(({ action }) => ({ of: draft, action })));
+    return draft;
   }
 
   clearInFlight(tasks: Task[]): void {
@@ -144,7 +156,7 @@ export class Journal {
     );
   }
 
-  unstickingOf(progress: Pick<Progress, 'plan' | 'serial'>, plane: ControlPlane): NonNullable<Progress['unstuck']> {
+  unstickingOf(progress: Progress, plane: ControlPlane): NonNullable<Progress['unstuck']> {
     return { ...this.auditInfoOf(progress), principal: undefined, controlPlane: fullName(plane) };
   }
 

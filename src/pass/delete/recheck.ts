@@ -6,10 +6,9 @@ import type { Kind } from '../../model/names.ts';
 import { failuresIn, updated } from '../../model/observation.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { SECOND } from '../../model/values.ts';
-import { concluded } from '../../outcome/status.ts';
 import type { ClusterPlan } from '../../plan/cluster-plan.ts';
 import { planClusters } from '../../plan/plan.ts';
-import type { Progress } from '../../plan/progress.ts';
+import type { Progress, Revision } from '../../plan/progress.ts';
 import { SIDE_BY_SIDE, type Pass } from '../context.ts';
 import type { PassLease } from '../lease.ts';
 import { readFleet } from '../read/fleet.ts';
@@ -22,21 +21,13 @@ const OBSERVATION_KEEPS = 20 * SECOND;
 /** The most that may pass between starting to read the owners and sending the deletion, unless one call may take longer. */
 const APPROVAL_KEEPS = 30 * SECOND;
 
-export interface Question {
+export interface Approval {
+  /** The newest plans. Those of refused clusters come too, since a sign of life that a look has shown must not be lost. */
+  revisions: Revision[];
+  /** The clusters whose new plan may be carried out. */
   clusters: Progress[];
-  kind: Kind;
-  /** Look at AWS again, however fresh the last look is. */
-  needsNewLook?: boolean;
-  /** What is about to be sent under the cluster's new plan. It is stored on the record before it is approved. */
-  intend(of: Progress, plan: ClusterPlan): Partial<Progress>;
-}
-
-export interface Answer {
-  of: Progress;
-  /** The newest plan. It comes with a refusal too, since a sign of life that a look has shown must not be lost. */
-  plan: ClusterPlan;
-  /** Why nothing may be sent for this cluster. Without one, the new plan is stored and fresh. */
-  refusal?: string;
+  /** After this, the reads that it rests on are too old. */
+  expiresAt: number;
 }
 
 const lookedAt = ({ observation }: ClusterPlan, kind: Kind): number =>
@@ -44,14 +35,18 @@ const lookedAt = ({ observation }: ClusterPlan, kind: Kind): number =>
     ...[observation.kinds.instances, observation.kinds[kind], observation.eks].map((read) => read?.at ?? Infinity),
   );
 
-const withPlans = (answers: Answer[], plans: ClusterPlan[]): Answer[] =>
-  answers.map((answer, index) => ({ ...answer, plan: plans[index] ?? answer.plan }));
+const withPlans = (old: Revision[], plans: ClusterPlan[]): Revision[] =>
+  old.map(({ of, plan }, index) => ({ of, plan: plans[index] ?? plan }));
 
-const refused = (answers: Answer[]): Answer[] => answers.map((answer) => ({ ...answer, refusal: 'recheck-failed' }));
+const refused = (revisions: Revision[]): Approval => ({ revisions, clusters: [], expiresAt: -Infinity });
+
+const TOO_LATE = new Failure('timeout', 'confirming the owners took so long that the answer was too old to delete on', {
+  cure: 'The next pass carries on. If the API server or AWS is always this slow, raise --request-timeout.',
+});
 
 /**
  * The only door to a deletion. Just before each batch it reads the brake and the owners again, and asks the same planner
- * again. Whatever cannot be read or stored here is a refusal. It changes no cluster's progress: the caller does.
+ * again. Whatever cannot be read here is a refusal. It stores nothing, and changes no cluster's progress.
  */
 export class Recheck {
   private reading: Promise<unknown> = Promise.resolve();
@@ -68,58 +63,64 @@ export class Recheck {
     return this.permit.withdrawnFor !== undefined;
   }
 
-  /** One answer for each cluster. */
-  async revalidate(question: Question): Promise<Answer[]> {
-    const { pass, ledger } = this;
-    const isCurrent = ({ plan: { infraID } }: Answer): boolean =>
-      !this.isStopped && !ledger.unsaved.has(infraID) && !pass.hasUnsavedChanges(infraID);
-    const asked = question.clusters.map((of): Answer => ({ of, plan: of.plan }));
-    const [current, outdated] = [asked.filter(isCurrent), asked.filter((one) => !isCurrent(one))];
-    const answers = [...refused(outdated), ...(current.length > 0 ? await this.examine(current, question) : [])];
-    // The watch may have seen something while the owners were being read.
-    return answers.map((answer) =>
-      !answer.refusal && isCurrent(answer)
-        ? answer
-        : { ...answer, refusal: this.permit.withdrawnFor ?? 'recheck-failed' },
-    );
+  /** Why a cluster was not approved. */
+  get refusal(): string {
+    return this.permit.withdrawnFor ?? 'recheck-failed';
   }
 
-  private async examine(asked: Answer[], question: Question): Promise<Answer[]> {
-    const { pass } = this;
-    const looked = await attempt(this.lookAgain(asked, question));
+  /** With `needsNewLook`, AWS is looked at again however fresh the last look is. */
+  async examine(clusters: Progress[], kind: Kind, { needsNewLook = false } = {}): Promise<Approval> {
+    const { clock, settings } = this.pass;
+    const asked = clusters.filter((of) => this.isCurrent(of)).map((of) => ({ of, plan: of.plan }));
+    if (asked.length === 0) return refused([]);
+    const looked = await attempt(this.lookAgain(asked, kind, needsNewLook));
     if (looked instanceof Failure) return this.failed(asked, looked);
 
-    const readFrom = pass.clock.now();
+    const readFrom = clock.now();
     const owners = await attempt(this.readOwners(looked.map(({ plan }) => plan.infraID)));
     if (owners instanceof Failure) return this.failed(looked, owners);
     const observations = looked.map(({ plan }) => plan.observation);
-    const planned = withPlans(looked, planClusters(observations, { ...owners, now: pass.clock.now() }));
-    if (this.isStopped) return refused(planned);
+    const revisions = withPlans(looked, planClusters(observations, { ...owners, now: clock.now() }));
+    if (this.isStopped) return refused(revisions);
 
-    const stored = await pMap(planned, (answer) => this.store(answer, question), SIDE_BY_SIDE);
-    const tooLate = this.whyTooLate(readFrom, Math.min(...stored.map(({ plan }) => lookedAt(plan, question.kind))));
-    return tooLate ? this.failed(stored, tooLate) : stored;
+    for (const { plan } of revisions) if (plan.problem) this.pass.note('error', plan.problem);
+    const limit = Math.max(APPROVAL_KEEPS, settings.requestTimeout);
+    const lookedFrom = Math.min(...revisions.map(({ plan }) => lookedAt(plan, kind)));
+    const expiresAt = Math.min(readFrom + limit, lookedFrom + OBSERVATION_KEEPS + 2 * limit);
+    return { revisions, clusters: revisions.map(({ of }) => of), expiresAt };
   }
 
-  private failed(answers: Answer[], failure: unknown): Answer[] {
+  /** Ask this last before sending: the Lease may be lost, or the watch may have seen something, since `examine`. */
+  stillApproved({ clusters, expiresAt }: Approval): Progress[] {
+    const { pass } = this;
+    if (clusters.length === 0) return [];
+    this.lease.check();
+    const tooLate: unknown = pass.stop.aborted ? pass.stop.reason : pass.clock.now() > expiresAt && TOO_LATE;
+    if (tooLate) pass.fail('kubernetes', tooLate);
+    return tooLate ? [] : clusters.filter((of) => this.isCurrent(of));
+  }
+
+  private isCurrent({ plan: { infraID } }: Progress): boolean {
+    return !this.isStopped && !this.ledger.unsaved.has(infraID) && !this.pass.hasUnsavedChanges(infraID);
+  }
+
+  private failed(revisions: Revision[], failure: Failure): Approval {
     this.pass.fail('kubernetes', failure);
-    return refused(answers);
+    return refused(revisions);
   }
 
   /** Only instances and the batch's own kind are looked at again: a slow look at another must not hold it up. */
-  private async lookAgain(answers: Answer[], { kind, needsNewLook }: Question): Promise<Answer[]> {
+  private async lookAgain(asked: Revision[], kind: Kind, needsNewLook: boolean): Promise<Revision[]> {
     const { pass, ledger } = this;
-    const old = answers.filter(
-      ({ plan }) => needsNewLook || pass.clock.now() - lookedAt(plan, kind) > OBSERVATION_KEEPS,
-    );
-    if (!old[0]) return answers;
+    const old = asked.filter(({ plan }) => needsNewLook || pass.clock.now() - lookedAt(plan, kind) > OBSERVATION_KEEPS);
+    if (!old[0]) return asked;
     const observer = new Observer(pass, ledger.snapshot(), old[0].plan.scope, pass.stop);
     const suspects = old.map(({ plan }) => ({ infraID: plan.infraID, depth: 'everything' as const }));
     const fresh = await observer.observe(suspects, unique<Kind>(['instances', kind]));
     for (const problem of fresh.flatMap(failuresIn)) pass.note('error', problem);
     const observations = fresh.map((one, index) => updated(old[index]?.plan.observation ?? one, one));
     const renewed = new Map(withPlans(old, planClusters(observations, ledger.snapshot())).map((one) => [one.of, one]));
-    return answers.map((answer) => renewed.get(answer.of) ?? answer);
+    return asked.map((one) => renewed.get(one.of) ?? one);
   }
 
   /** These clusters' records, then the fleet, in a reading that starts after this call. Scopes that ask together share one. */
@@ -142,27 +143,5 @@ export class Recheck {
     this.next ??= { infraIDs: wanted, snapshot: this.reading.then(read) };
     this.reading = this.next.snapshot.catch(() => undefined);
     return this.next.snapshot;
-  }
-
-  /** This write fails if anyone has touched the record since it was read, and proves that we can keep the history. */
-  private async store({ of, plan }: Answer, question: Question): Promise<Answer> {
-    const { pass, ledger } = this;
-    if (plan.problem) pass.note('error', plan.problem);
-    const next = concluded({ ...of, plan, ...question.intend(of, plan) });
-    const saved = next && (await attempt(ledger.save(next)));
-    if (saved && !(saved instanceof Failure)) return { of, plan: { ...plan, record: saved } };
-    if (saved && saved.kind !== 'conflict') pass.fail('kubernetes', saved, { infraID: plan.infraID });
-    return { of, plan, refusal: 'recheck-failed' };
-  }
-
-  private whyTooLate(readFrom: number, lookedFrom: number): unknown {
-    const { clock, settings, stop } = this.pass;
-    this.lease.check();
-    if (stop.aborted) return stop.reason;
-    const limit = Math.max(APPROVAL_KEEPS, settings.requestTimeout);
-    if (clock.now() - readFrom <= limit && clock.now() - lookedFrom <= OBSERVATION_KEEPS + 2 * limit) return undefined;
-    return new Failure('timeout', 'confirming the owners took so long that the answer was too old to delete on', {
-      cure: 'The next pass carries on. If the API server or AWS is always this slow, raise --request-timeout.',
-    });
   }
 }

@@ -29,7 +29,7 @@ async function readDeployments(pass: Pass, fleet: Fleet, infraID: string): Promi
     if (since) fleet.servedSince.set(infraID, since);
   }
 
-  if (!pass.settings.cloudtrail || isServedHere(fleet, infraID)) return;
+  if (isServedHere(fleet, infraID)) return;
   const running = await attempt(Promise.all(namespaces.map((namespace) => pass.kube.karpenterRuns(namespace))));
   if (running instanceof Failure) pass.warn('kubernetes', running, { infraID });
   if (running instanceof Failure || running.includes(true)) fleet.lingeringKarpenters.add(infraID);

@@ -1,16 +1,16 @@
 /** Finds the resources of every cluster that is not live. The cost follows the leaks, not the fleet. */
 import pMap from 'p-map';
 import { groupBy } from '../../model/collections.ts';
-import { Failure, attempt, type Problem } from '../../model/failure.ts';
+import type { Problem } from '../../model/failure.ts';
 import type { ScopeReport } from '../../model/report.ts';
 import { isKarpenterKind } from '../../model/resource.ts';
-import { isNamed, scopeKey, UNNAMED, type Scope } from '../../model/scope.ts';
+import { isNamed, scopeKey, UNNAMED } from '../../model/scope.ts';
 import { failuresIn, resourcesIn, type Observation } from '../../model/observation.ts';
-import { isExcluded, needsNoPlace, urgencyOf } from '../../plan/search.ts';
+import { needsNoPlace, urgencyOf } from '../../plan/search.ts';
 import { isLiveIn, type Snapshot } from '../../model/snapshot.ts';
 import { SIDE_BY_SIDE, type Pass } from '../context.ts';
 import { Observer, type Suspect } from './observe.ts';
-import { asSilentRegion, extraRegions, placesToSearch, type Destination, type Wanted } from './places.ts';
+import { asSilentRegion, placesToSearch, type Destination, type Wanted } from './places.ts';
 
 export interface Search {
   /** The clusters that are being deleted here, and the proven leaks. */
@@ -21,30 +21,6 @@ export interface Search {
 
 /** Half the time at most, so that accounts that hang leave the others time to be reaped. */
 export const searchDeadline = (pass: Pass): AbortSignal => pass.halfTimeout('searching AWS');
-
-function hintsFor(pass: Pass, scope: Scope, signal: AbortSignal): Promise<string[] | Failure> {
-  const hints = pass.hints.get(scopeKey(scope)) ?? attempt(pass.cloud.in(scope, signal).taggedClusters());
-  pass.hints.set(scopeKey(scope), hints);
-  return hints;
-}
-
-/**
- * Starts on the tag keys of our own account, which come in many slow pages, while Kubernetes is being read.
- * Only hints may be read that early. Whatever goes wrong here is met again, and reported, by the search.
- */
-export function askAhead(pass: Pass): void {
-  const signal = searchDeadline(pass);
-  const ask = async (): Promise<void> => {
-    const regions = await extraRegions(pass);
-    if (regions.length === 0) return;
-    const { account, partition } = await pass.cloud.identity(regions, signal);
-    const reachable = regions.filter(
-      (region) => pass.cloud.partitionOf(region) === partition && !isExcluded(region, pass.settings),
-    );
-    await Promise.all(reachable.map((region) => hintsFor(pass, { account, region }, signal)));
-  };
-  ask().catch(() => undefined);
-}
 
 /** The search of one account and region. */
 class PlaceSearch {
@@ -97,7 +73,7 @@ class PlaceSearch {
     return [...this.place.live].map((infraID) => ({ infraID, scope: this.place.scope, kinds: {} }));
   }
 
-  /** Call it last. A place that cannot exist, or that was only a guess and is barred, is no blind spot. */
+  /** Call it last. A region that cannot exist is left out, and so is one that no cluster names and a policy denies. */
   conclude(): ScopeReport[] {
     const { pass } = this;
     const { scope, blocked, live, recorded, asked, isGuess } = this.place;
@@ -126,7 +102,10 @@ class PlaceSearch {
   /** Undefined if they could not be read, which has then been reported. */
   private async hints(): Promise<string[] | undefined> {
     const { pass, place } = this;
-    const hints = await hintsFor(pass, place.scope, this.signal).catch((bug: unknown) => bug);
+    const hints = await pass.cloud
+      .in(place.scope, this.signal)
+      .taggedClusters()
+      .catch((error: unknown) => error);
     if (Array.isArray(hints)) return hints as string[];
     const silent = pass.stop.aborted ? undefined : asSilentRegion(place, hints);
     this.report(pass.problemOf('aws', silent ?? hints, place.scope), { isSilent: silent !== undefined });

@@ -1,26 +1,23 @@
 /** Searches, plans and reports: what every command that looks at AWS has in common. */
-import pMap from 'p-map';
-import { groupBy, unique } from '../../model/collections.ts';
+import { unique } from '../../model/collections.ts';
 import { Failure, attempt } from '../../model/failure.ts';
 import { LEAK_VERDICTS, VERDICTS } from '../../model/names.ts';
 import type { Report, ScopeReport } from '../../model/report.ts';
-import { scopeKey } from '../../model/scope.ts';
 import { toTime } from '../../model/values.ts';
 import type { ClusterPlan } from '../../plan/cluster-plan.ts';
 import { resourcesIn, type Observation } from '../../model/observation.ts';
 import { planClusters } from '../../plan/plan.ts';
-import type { Progress } from '../../plan/progress.ts';
+import type { Progress, Revision } from '../../plan/progress.ts';
 import { fleetOf, isLiveIn, whyServingIsUnknown } from '../../model/snapshot.ts';
 import { summarise } from '../../outcome/summary.ts';
-import { pollsCountFrom, trailWindow, whyTrailIsLate } from '../../plan/cloudtrail.ts';
-import { SIDE_BY_SIDE, type Pass } from '../context.ts';
+import type { Pass } from '../context.ts';
 import { Journal } from '../delete/journal.ts';
 import { lookUpRecords } from '../store/archive.ts';
 import type { Ledger } from '../store/ledger.ts';
-import { Observer } from './observe.ts';
 import type { Wanted } from './places.ts';
 import { Prices } from './prices.ts';
-import { search, searchDeadline } from './search.ts';
+import { search } from './search.ts';
+import { readTrails } from './trail.ts';
 
 export interface SurveyOptions extends Wanted {
   /** Which plans CloudTrail is read for. By default, those that would terminate an instance. */
@@ -47,29 +44,33 @@ export class Survey {
     this.journal = new Journal(pass, this.prices.byID);
   }
 
-  /** Calls `act` with the urgent clusters, which do not wait for the search for strangers, and then with the rest. */
-  async run(options: SurveyOptions, act?: (clusters: Progress[]) => Promise<void>): Promise<Progress[]> {
+  /** Yields the urgent clusters, which do not wait for the search for strangers, and then the rest. */
+  async *batches(options: SurveyOptions): AsyncGenerator<Progress[]> {
     const { urgent, rest } = await search(this.pass, this.ledger.snapshot(), options);
-    const first = await this.plan(urgent, options);
-    await act?.(first);
+    yield await this.plan(urgent, options);
     const { observations, scopes } = await rest;
-    const second = await this.plan(observations, options);
+    const others = await this.plan(observations, options);
     this.scopes = scopes;
-    await act?.(second);
+    yield others;
     await this.prices.settle();
-    return this.journal.clusters;
   }
 
-  /** A cluster that has come back since the fleet was read is no leak. If that cannot be read, the report stands. */
-  async dropReturned(): Promise<void> {
+  async all(options: SurveyOptions): Promise<Progress[]> {
+    const clusters: Progress[][] = [];
+    for await (const batch of this.batches(options)) clusters.push(batch);
+    return clusters.flat();
+  }
+
+  /** New plans for the leaks that have come back since the fleet was read. If that cannot be read, the old ones stand. */
+  async returned(): Promise<Revision[]> {
     const { pass, ledger } = this;
     const leaking = this.journal.clusters.filter(({ plan }) => LEAK_VERDICTS.includes(plan.verdict));
     const clusters = leaking.length > 0 ? await attempt(pass.kube.hostedClusters()) : [];
-    if (clusters instanceof Failure) return;
+    if (clusters instanceof Failure) return [];
     const snapshot = ledger.snapshot(undefined, fleetOf(ledger.fleet.identity, clusters, []));
-    for (const progress of leaking.filter(({ plan }) => isLiveIn(snapshot.fleet, plan))) {
-      progress.plan = planClusters([progress.plan.observation], snapshot)[0] ?? progress.plan;
-    }
+    return leaking
+      .filter(({ plan }) => isLiveIn(snapshot.fleet, plan))
+      .flatMap((of) => planClusters([of.plan.observation], snapshot).map((plan) => ({ of, plan })));
   }
 
   private async plan(
@@ -78,10 +79,11 @@ export class Survey {
   ): Promise<Progress[]> {
     const { pass, ledger } = this;
     await this.recall(observations);
-    let plans = planClusters(observations, ledger.snapshot());
-    const unheard = groupBy(plans.filter(needsTrail), ({ scope }) => scopeKey(scope));
-    await pMap(unheard.values(), (some) => this.readTrail(some, isAdopting), SIDE_BY_SIDE);
-    if (unheard.size > 0) plans = planClusters(observations, ledger.snapshot());
+    // Only a plan can say whether CloudTrail is needed, which is slow to read.
+    const drafts = planClusters(observations, ledger.snapshot());
+    const heard = await readTrails(pass, drafts.filter(needsTrail), isAdopting);
+    const withTrails = observations.map((one) => heard.get(one) ?? one);
+    const plans = heard.size > 0 ? planClusters(withTrails, ledger.snapshot()) : drafts;
 
     for (const { infraID, record, problem } of plans) {
       if (record) ledger.records.set(infraID, record);
@@ -102,32 +104,6 @@ export class Survey {
     if (!(found instanceof Failure)) return ledger.include(found);
     pass.fail('kubernetes', found);
     for (const infraID of strangers) ledger.unsaved.add(infraID);
-  }
-
-  /** One look-up serves all the clusters of an account and region. */
-  private async readTrail(plans: [ClusterPlan, ...ClusterPlan[]], isAdopting: boolean): Promise<void> {
-    const { pass } = this;
-    const { scope } = plans[0];
-    const now = pass.clock.now();
-    const asked = plans.flatMap((plan) => {
-      const since = pollsCountFrom(plan.record, pass.settings, now);
-      return since === undefined ? [] : { plan, since };
-    });
-    if (asked.length === 0) return;
-    pass.progress(`reading CloudTrail in ${scopeKey(scope)}`);
-    const signal = searchDeadline(pass);
-    const window = trailWindow(Math.min(...asked.map(({ since }) => since)), now);
-    const { at, value, failure } = await new Observer(pass, this.ledger.snapshot(), scope, signal).read(() =>
-      pass.cloud.in(scope, signal).karpenterPolls(window),
-    );
-    const late = value && whyTrailIsLate(value, window);
-    const doubt = failure ?? (late && pass.problemOf('aws', late, scope));
-    for (const { plan, since } of asked) {
-      const poll = value?.polls.find((one) => one.infraID === plan.infraID && Date.parse(one.at) >= since);
-      plan.observation.trail = poll ? { at, value: poll.at } : { at, failure: doubt };
-      // For an unclaimed cluster it is only a clue.
-      if (!poll && doubt) pass.note(plan.needsTrail || isAdopting ? 'error' : 'warn', doubt);
-    }
   }
 }
 

@@ -7,7 +7,7 @@ import type { ScopeReport } from '../../model/report.ts';
 import type { ClusterPlan } from '../../plan/cluster-plan.ts';
 import { isHistory, pastRetention } from '../../ledger/expiry.ts';
 import { planClusters } from '../../plan/plan.ts';
-import type { Progress } from '../../plan/progress.ts';
+import type { Progress, Revision } from '../../plan/progress.ts';
 import { transition } from '../../ledger/transition.ts';
 import { concluded } from '../../outcome/status.ts';
 import { unknown } from '../../plan/verdict.ts';
@@ -26,26 +26,31 @@ async function planOnNewer(ledger: Ledger, old: ClusterPlan, kube: Kube): Promis
   return isOutdated ? { ...plan, ...unknown('it was adopted while a pass ran'), record } : plan;
 }
 
-/** Stores each plan, with what was done about it. A record that cannot be stored spoils no other. */
-export async function storeRecords(pass: Pass, ledger: Ledger, clusters: Progress[], kube: Kube): Promise<void> {
-  const store = async (progress: Progress): Promise<void> => {
-    const { infraID } = progress.plan;
+/**
+ * Stores each plan, with what was done about it, and gives the plans as they were stored. A record that cannot be stored
+ * spoils no other.
+ */
+export async function storeRecords(pass: Pass, ledger: Ledger, clusters: Progress[], kube: Kube): Promise<Revision[]> {
+  const store = async (of: Progress): Promise<Revision> => {
+    let { plan } = of;
     const failure = await attempt(
       retryOnConflict(async ({ isFirst }) => {
-        if (!isFirst) progress.plan = await planOnNewer(ledger, progress.plan, kube);
-        const record = concluded(progress);
-        if (record) progress.plan = { ...progress.plan, record: await ledger.save(record, kube) };
+        if (!isFirst) plan = await planOnNewer(ledger, plan, kube);
+        const record = concluded({ ...of, plan });
+        if (record) plan = { ...plan, record: await ledger.save(record, kube) };
       }),
     );
-    if (!failure) return;
-    pass.fail('kubernetes', failure, { infraID });
-    ledger.unsaved.add(infraID);
+    if (failure) {
+      pass.fail('kubernetes', failure, { infraID: plan.infraID });
+      ledger.unsaved.add(plan.infraID);
+    }
+    return { of, plan };
   };
   const changed = clusters.filter(
     ({ plan, results }) =>
       plan.record && (plan.verdict !== 'live' || results.size > 0) && !ledger.unsaved.has(plan.infraID),
   );
-  await pMap(changed, store, SIDE_BY_SIDE);
+  return pMap(changed, store, SIDE_BY_SIDE);
 }
 
 /** Ends the records that are past their retention. One that terminated instances is archived first. */
