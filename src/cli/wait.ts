@@ -8,11 +8,11 @@ import type { ClusterReport, PrintedReport, Report, ResourceReport } from '../mo
 import { isInstanceKind } from '../model/resource.ts';
 import { sameScope } from '../model/scope.ts';
 import { reaperCommand } from '../model/shell.ts';
-import { MINUTE, SECOND, formatDuration, toTheSecond } from '../model/values.ts';
+import { MINUTE, SECOND, formatDuration, roughDuration, toTheSecond } from '../model/values.ts';
 import { countKinds, countsInWords } from '../model/words.ts';
 import { ATTEMPTS_APART } from '../pass/context.ts';
 import { lookOnly, type Scanned } from '../pass/scan.ts';
-import { lengthOfWaves } from '../plan/canary.ts';
+import { pauseAfter } from '../plan/look-again.ts';
 import { cleanInWords, whereSearched } from '../report/sentences.ts';
 import { Page } from '../report/terminal.ts';
 import type { CommandOptions } from './handler.ts';
@@ -22,10 +22,9 @@ import type { Invocation } from './invocation.ts';
 import { onePass } from './one-pass.ts';
 import { showReport, statusOf } from './outcome.ts';
 import { withSameFlags } from './same-flags.ts';
+import { WaitLimit } from './wait-limit.ts';
 import { terminalWidth } from './width.ts';
 
-const FIRST_PAUSE = 2 * SECOND;
-const LONGEST_PAUSE = 30 * SECOND;
 /** The look that ends a wait makes nearly 30 calls to EC2, and all pipelines together have a share of ten a second. */
 const PAUSE_FOR_EACH_PIPELINE = 3 * SECOND;
 const LONGEST_PAUSE_AMONG_PIPELINES = 150 * SECOND;
@@ -145,6 +144,16 @@ function showGivenUp(run: Invocation, report: Report, infraID: string, why: stri
   return showReport(run, { ...report, skippedFor: undefined, errors: [...report.errors, problemOf('pass', failure)] });
 }
 
+/** Until the plan says to look again. But no watch tells a wait of a change here, so it also polls, ever more slowly. */
+function pauseBeforeNextLook({ report, pipelines = 0 }: Scanned, elapsed: number, ports: Ports): number {
+  const planned = entriesIn(report).flatMap(({ lookAgainAt }) => (lookAgainAt ? Date.parse(lookAgainAt) : []));
+  const turn = Math.min(pipelines * PAUSE_FOR_EACH_PIPELINE, LONGEST_PAUSE_AMONG_PIPELINES);
+  // With jitter, so that pipelines that start together do not ask together.
+  const jitter = 0.5 + ports.random();
+  const soonest = Math.min(pauseAfter(elapsed) * jitter, ...planned.map((at) => at - ports.clock.now()));
+  return Math.max(soonest, turn * jitter, 0);
+}
+
 /** `reap` runs passes for the cluster. `scan` only looks: it writes nothing, and takes no Lease. */
 export async function waitUntilFinished(
   run: Invocation,
@@ -157,22 +166,24 @@ export async function waitUntilFinished(
   const isReap = run.command === 'reap';
   if (isReap && settings.dryRun)
     log.warn({}, 'this is a dry run, so it only waits for normal teardown; --no-dry-run reaps');
-  if (isReap && !settings.dryRun && lengthOfWaves(settings) >= settings.timeout) {
-    const [waves, timeout] = [lengthOfWaves(settings), settings.timeout].map(formatDuration);
-    log.warn({ cure: 'Raise --timeout.' }, `the waves of --canary take ${waves}, and this waits for only ${timeout}`);
+  const limit = new WaitLimit(run, clock);
+  if (isReap && !settings.dryRun && limit.guards >= limit.length) {
+    const [guards, timeout] = [limit.guards, limit.length].map(formatDuration);
+    const cure = 'Leave out --timeout, and it waits as long as they need.';
+    log.warn({ cure }, `CloudTrail and the waves of --canary take ${guards}, and this waits for only ${timeout}`);
   }
-  // By this machine's clock, since the API server's may not be known yet.
-  const end = clock.now() + clock.skew() + settings.timeout;
-  const timeLeft = (): number => Math.max(0, end - clock.skew() - clock.now());
 
   const done: Done = { deleted: new Map() };
   let only = given;
   let remembered: Scanned['record'];
   let last: { report: Report; state: string } | undefined;
-  for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
+  for (;;) {
     // A look that the deadline cut short would show nothing but that.
-    const isLast = timeLeft() === 0;
-    const whole = { ...settings, timeout: Math.max(timeLeft(), 2 * settings.requestTimeout, MINUTE) };
+    const isLast = limit.left === 0;
+    const whole = {
+      ...settings,
+      timeout: Math.max(Math.min(limit.left, settings.timeout), 2 * settings.requestTimeout, MINUTE),
+    };
     const options = { ...passOptions(run), only };
     const looked: Scanned = isReap
       ? await onePass(ports, whole, { ...options, attemptsApart: ATTEMPTS_APART, willRepeat: !isLast })
@@ -183,6 +194,7 @@ export async function waitUntilFinished(
     only = looked.target ?? only;
     remembered = looked.record ?? remembered;
     const entries = entriesIn(report);
+    limit.learn(entries, remembered);
     for (const resource of entries.flatMap(({ resources }) => resources)) {
       if (resource.action === 'deleted') done.deleted.set(resource.id, resource);
     }
@@ -190,12 +202,12 @@ export async function waitUntilFinished(
 
     const state = forEmpty ? whyNotEmpty(report, stateOf(looked)) : stateOf(looked);
     if (state === undefined) return showFinished(run, report, only, done, forEmpty);
-    if (isReap && entries.length > 0 && entries.every((entry) => isHopeless(entry, clock.now() + timeLeft()))) {
+    if (isReap && entries.length > 0 && entries.every((entry) => isHopeless(entry, clock.now() + limit.left))) {
       return showGivenUp(
         run,
         report,
         only,
-        `clean, and waiting ${formatDuration(settings.timeout)} cannot help: ${state}`,
+        `clean, and waiting ${roughDuration(limit.length)} cannot help: ${state}`,
         'hopeless',
       );
     }
@@ -206,15 +218,14 @@ export async function waitUntilFinished(
         run,
         last.report,
         only,
-        `${forEmpty ? 'empty' : 'finished'} after ${formatDuration(settings.timeout)}: ${last.state}`,
+        `${forEmpty ? 'empty' : 'finished'} after ${roughDuration(limit.length)}: ${last.state}`,
       );
 
     log.info({ infraID: only }, `waiting for ${only}: ${state}`);
     showProgress(`waiting for ${only}`);
-    const turn = Math.min((looked.pipelines ?? 0) * PAUSE_FOR_EACH_PIPELINE, LONGEST_PAUSE_AMONG_PIPELINES);
-    // With jitter, so that pipelines that start together do not ask together. A timer may fire a moment early.
-    const jittered = Math.max(pause, turn) * (0.5 + ports.random());
-    const stopped = await attempt(clock.sleep(Math.min(jittered, timeLeft() + 5), run.signal));
+    const pause = pauseBeforeNextLook(looked, limit.elapsed, ports);
+    // A timer may fire a moment early.
+    const stopped = await attempt(clock.sleep(Math.min(pause, limit.left + 5), run.signal));
     if (stopped) return showGivenUp(run, last.report, only, `finished yet, and the wait was stopped: ${last.state}`);
   }
 }

@@ -17,7 +17,7 @@ export interface Fleet {
   apiDeployments: Map<string, ApiDeployment | Problem>;
   /** Since when each of those that is `available` has been. */
   servedSince: Map<string, Time>;
-  /** With --cloudtrail: those whose API is not served here, while their Karpenter here may still run. */
+  /** Those whose API is not served here, while their Karpenter here may still run. */
   lingeringKarpenters: Set<string>;
   /** The UIDs of the live HostedClusters that took an earlier cluster's infraID, and whose API is served here. */
   cameBack: Set<string>;

@@ -10,6 +10,7 @@ import { toTime } from '../model/values.ts';
 import { countKinds } from '../model/words.ts';
 import { isLeak } from '../plan/actions.ts';
 import { nextWaveAt } from '../plan/canary.ts';
+import { lookAgainAt } from '../plan/look-again.ts';
 import { cluesTo } from '../plan/ownership/clues.ts';
 import { keptByTag } from '../plan/keep.ts';
 import { leftAfter, remaining, resultOf, unstickResultOf, type ActionResult, type Progress } from '../plan/progress.ts';
@@ -128,6 +129,7 @@ export function summarise(progress: Progress): ClusterReport {
     kept: kept.length > 0 ? countKinds(kept) : undefined,
     ...machinesPastGrace(plan, machines),
     nextWaveAt: nextWaveAt(progress),
+    lookAgainAt: lookAgainAt(progress),
     lastReapedAt: terminations.at(-1)?.at,
     unstick: unstick && { action: unstick.action, reason: unstick.reason ?? null },
     tags: clues ? undefined : tagsOf(plan),

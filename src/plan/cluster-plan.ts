@@ -42,6 +42,8 @@ export interface ClusterPlan extends Subject {
   leak?: LeakState;
   /** With --canary: which of its deletions may be carried out yet. */
   wave?: Wave;
+  /** The first time at which the clock alone changes it. */
+  changesAt?: number;
   enabled: DeletableKind[];
   isEnforced: boolean;
   here: Presence;

@@ -10,6 +10,7 @@ import { waveOf } from './canary.ts';
 import type { ClusterPlan, Presence } from './cluster-plan.ts';
 import { isEnforced } from './enforce.ts';
 import { leakStateOf } from './leak-count.ts';
+import { changesAt } from './look-again.ts';
 import { otherOwnerOf } from './ownership/foreign.ts';
 import { intentOf } from '../model/intent.ts';
 import { whyUnreadable, resourcesIn, type Observation } from '../model/observation.ts';
@@ -91,12 +92,16 @@ function planOf(observation: Observation, snapshot: Snapshot, othersEndAt?: numb
     holds: [],
     actions: [],
     ...judged,
-    wave: record && judged.actions && waveOf(record, judged.actions, observation, snapshot.settings),
     enabled: enabledKinds(record, snapshot.settings),
     isEnforced: isEnforced(observation, record?.spec.hostedCluster, snapshot.settings),
     here: presenceOf(observation, record, snapshot),
   };
-  return Object.assign(plan, { leak: leakStateOf(plan, snapshot), standing: teardownOf(plan, snapshot) });
+  return Object.assign(plan, {
+    wave: record && judged.actions && waveOf(record, plan, snapshot.settings),
+    leak: leakStateOf(plan, snapshot),
+    standing: teardownOf(plan, snapshot),
+    changesAt: changesAt(plan, snapshot),
+  });
 }
 
 /** Every cluster is planned by itself first, since the leak limit counts what is left of the others. */

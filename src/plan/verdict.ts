@@ -10,7 +10,7 @@ import { whyUnreadable, instancesIn, resourcesIn, unreadableKinds, type Observat
 import { proofIn, whyUnproven } from './ownership/proof.ts';
 import { damageOf } from '../model/stored/record.ts';
 import { isLiveIn, isServedHere, whyServingIsUnknown, type Fleet, type Snapshot } from '../model/snapshot.ts';
-import { pollsCountFrom } from './cloudtrail.ts';
+import { listeningFor } from './cloudtrail.ts';
 import { hasBeenQuiet, stuckControlPlane } from './unstick.ts';
 
 type Judgement = Pick<ClusterPlan, 'verdict'> & Partial<ClusterPlan>;
@@ -111,7 +111,7 @@ export function judge(
           now >= grace.tagsCountFrom ? 'marked' : 'none',
         );
   const isHarmful = judgement.actions?.some(({ type, resource }) => type === 'delete' && harmsIfRunning(resource));
-  if (!isHarmful || pollsCountFrom(record, settings, now) === undefined) return judgement;
+  if (!isHarmful || listeningFor(record, settings, now) === undefined) return judgement;
   const { trail } = observation;
   if (!trail) return acting({ ...unknown('CloudTrail was not asked in this pass'), needsTrail: true });
   return trail.failure ? acting(unknown(`CloudTrail could not be read (${trail.failure.code})`)) : judgement;

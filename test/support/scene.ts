@@ -142,7 +142,6 @@ export class Scene extends Sandbox {
     whatIf,
     sources,
     reactTo,
-    noGateIsOverdue,
     ...settings
   }) {
     const calls = (this.calls = []);
@@ -160,7 +159,6 @@ export class Scene extends Sandbox {
       whatIf,
       sources,
       reactTo,
-      noGateIsOverdue,
       by: 'tester',
     };
     return [ports, { ...DEFAULTS, ...this.guards, dryRun: false, ...this.settings, ...settings }, options];

@@ -24,7 +24,7 @@ describe('--react', () => {
       const reactTo = reactor.take();
       if (reactTo.length > 0) {
         reactions.push(reactTo);
-        const reaction = { reactTo, attemptsApart: ATTEMPTS_APART, noGateIsOverdue: !reactor.seesOverdueGate };
+        const reaction = { reactTo, attemptsApart: ATTEMPTS_APART };
         reactor.heard(await scene.reap({ ...reaction, ...reapOptions }), reactTo);
       }
       scene.clock.advance(SECOND);
@@ -42,13 +42,8 @@ describe('--react', () => {
     });
 
     it('stays shut for that minute, and then opens although the ledger cannot be read', async () => {
-      assert.deepEqual([reactor.seesOverdueGate, scene.finalizers('prod')], [false, [HYPERSHIFT, GATE]]);
+      assert.deepEqual(scene.finalizers('prod'), [HYPERSHIFT, GATE]);
       await run(15, { intercept: failing('records') });
-      assert.deepEqual(scene.finalizers('prod'), [HYPERSHIFT]);
-    });
-
-    it('opens although the watch has missed that it is overdue', async () => {
-      await run(15, { noGateIsOverdue: true });
       assert.deepEqual(scene.finalizers('prod'), [HYPERSHIFT]);
     });
   });
@@ -89,6 +84,21 @@ describe('--react', () => {
     assert.ok(!scene.isRunning(id));
   });
 
+  for (const isTold of [true, false]) {
+    it(`${isTold ? 'resumes between two waves after a restart, from' : 'stops between two waves without'} the stored results`, async () => {
+      start({ gracePeriod: 0, canary: 60 * SECOND });
+      const ids = [scene.create('prod'), ...scene.launch('prod', 4)];
+      await scene.reap();
+      await run(1);
+      scene.delete('prod');
+      await run(30);
+      reactor = new Reactor(scene.clock, { ...DEFAULTS, ...scene.settings });
+      if (isTold) reactor.heard((await scene.results()).report);
+      await run(120);
+      assert.equal(ids.filter((id) => scene.isRunning(id)).length, isTold ? 0 : 4);
+    });
+  }
+
   it('writes no other record, and takes no notice of a status update', async () => {
     start({});
     for (const name of ['a', 'b']) scene.create(name, { finalizers: [HYPERSHIFT] });
@@ -104,7 +114,7 @@ describe('--react', () => {
     [4, false],
   ]) {
     it(`${spared ? 'holds' : 'reaps'} ${count} of 8 clusters that go a second apart, with no grace period`, async () => {
-      start({ gracePeriod: 0 });
+      start({ gracePeriod: 0, leakLimit: 4 });
       const ids = [...'abcdefgh'].map((name) => scene.create(name)).slice(0, count);
       await scene.reap();
       await run(1);

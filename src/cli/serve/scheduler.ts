@@ -2,11 +2,12 @@
 import { once } from 'node:events';
 import type { KubeApi } from '../../kube/transport/api.ts';
 import { watchHostedClusters, type Watcher } from '../../kube/view/watch.ts';
-import { Failure, messageOf } from '../../model/failure.ts';
+import { Failure, attempt, messageOf } from '../../model/failure.ts';
 import type { Ports } from '../../model/ports.ts';
 import type { Report } from '../../model/report.ts';
 import { SECOND } from '../../model/values.ts';
 import { ATTEMPTS_APART } from '../../pass/context.ts';
+import { loadResults } from '../../pass/store/results.ts';
 import { WatchRecorder } from '../../pass/watch/recorder.ts';
 import { Reactor } from '../../pass/watch/react.ts';
 import { passOptions, whatIf } from '../connect.ts';
@@ -59,11 +60,7 @@ export async function runSchedule(run: Invocation, schedule: Schedule, api: Kube
     if (signal.aborted) return undefined;
     const { hasUnsavedChanges, watchFailure } = recorder ?? {};
     const options = { ...passOptions(run), progress: undefined, hasUnsavedChanges, watchFailure };
-    const reaction = reactTo && {
-      reactTo,
-      attemptsApart: ATTEMPTS_APART,
-      noGateIsOverdue: !watchFailure && !reactor?.seesOverdueGate,
-    };
+    const reaction = reactTo && { reactTo, attemptsApart: ATTEMPTS_APART };
     return (await onePass(ports, settings, { ...options, ...reaction })).report;
   }
 
@@ -82,6 +79,10 @@ export async function runSchedule(run: Invocation, schedule: Schedule, api: Kube
     const infraIDs = queued.scheduled || queued.reaction ? [] : (reactor?.take() ?? []);
     if (infraIDs.length > 0) enqueue('reaction', infraIDs);
   }
+
+  // The looks that the last process had planned. If they cannot be read, the first scheduled pass plans them again.
+  const stored = reactor && (await attempt(loadResults(ports.kube(signal), settings.namespace)));
+  if (!(stored instanceof Failure)) reactor?.heard(stored?.report);
 
   const tick = (): void =>
     queued.scheduled ? log.warn({}, 'the last pass is still running, so this one is skipped') : enqueue('scheduled');
