@@ -177,6 +177,29 @@ groups:
             $labels.cluster $labels.infra_id $labels.account $labels.region | query }} All that it left costs ${{ printf "%.2f" .Value }} an hour at list prices.{{ end }}
           runbook: docs/runbooks.md#karpenterreapermachinesleaked
 
+      # A pipeline has 6 hours to delete its network. The record keeps the start, so no gap sets that back.
+      - alert: KarpenterReaperLeftoversBill
+        expr: |
+          (
+            time() - min by (cluster, infra_id, account, region) (last_over_time(karpenter_reaper_billing_since_timestamp_seconds[5m])) > 6 * 3600
+          )
+          * on (cluster, infra_id, account, region) group_left (hosted_namespace, hosted_cluster)
+          topk by (cluster, infra_id, account, region) (1,
+            last_over_time(karpenter_reaper_cluster_info[5m])
+            or on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_billing_since_timestamp_seconds[5m]) ^ 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A deleted cluster left things that bill, and that the reaper does not delete.
+          description: >-
+            {{ $labels.infra_id }} is gone, but what it left in {{ $labels.account }}/{{ $labels.region }} has billed for {{ $value | humanizeDuration }}.
+            For the list, and the commands that delete it, run `karpenter-reaper explain {{ reReplaceAll ".*[^\\w.-].*" "INFRA_ID" $labels.infra_id }}`.
+            {{- range printf "max(karpenter_reaper_leaked_dollars_per_hour{cluster=%q, infra_id=%q, account=%q, region=%q}) >= 0.005"
+            $labels.cluster $labels.infra_id $labels.account $labels.region | query }} All that it left costs ${{ printf "%.2f" .Value }} an hour at list prices.{{ end }}
+          runbook: docs/runbooks.md#karpenterreaperleftoversbill
+
       - alert: KarpenterReaperRelaunching
         expr: |
           (

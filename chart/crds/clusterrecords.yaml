@@ -375,6 +375,36 @@ spec:
                   type: string
                   description: Retention runs from here.
                   format: date-time
+                billingSince:
+                  type: string
+                  description: Since when passes have found the cluster clean with something left that bills. The record stays while this is set.
+                  format: date-time
+                leftovers:
+                  type: object
+                  description: The last list of all that the clean cluster left in AWS.
+                  properties:
+                    listedAt:
+                      { type: string, format: date-time, description: When a pass last listed what the cluster left. }
+                    incomplete:
+                      {
+                        type: boolean,
+                        description: 'A read failed during the last list, so more may be left than the record says.',
+                      }
+                    billing:
+                      type: array
+                      description: The things that bill and are of no kind that every pass searches for, such as NAT gateways.
+                      items:
+                        type: object
+                        properties:
+                          type: { type: string, description: 'The type of the thing, such as nat-gateway.' }
+                          id: { type: string, description: The EC2 ID or the ARN of the thing. }
+                          costPerHour:
+                            {
+                              type: number,
+                              description: 'The list price of the thing in US dollars an hour, if that is known.',
+                            }
+                          partlyPriced:
+                            { type: boolean, description: The thing also bills for something that has no known price. }
                 stuck:
                   type: boolean
                   description: The HostedCluster is still being deleted after its grace period.

@@ -227,6 +227,23 @@ const CONDITION = z.object({
 });
 export type Condition = z.infer<typeof CONDITION>;
 
+/** A thing that bills, of a type that only the list of remains finds. Without `costPerHour` its price is not known. */
+export const BILLING_THING = z.object({
+  type: text,
+  id: text,
+  costPerHour: dollars.optional(),
+  partlyPriced: flag.optional(),
+});
+
+/** The last list of what a clean cluster left. */
+const LEFTOVERS = z.object({
+  listedAt: time,
+  /** A read failed, so `billing` is that of an earlier list, or may lack things. */
+  incomplete: flag.optional(),
+  billing: z.array(BILLING_THING).optional(),
+});
+export type Leftovers = z.infer<typeof LEFTOVERS>;
+
 const STATUS = z.object({
   /** Only ledger/conditions.ts writes these, and nothing is decided by them. */
   conditions: z.array(CONDITION).optional(),
@@ -237,6 +254,9 @@ const STATUS = z.object({
   vcpus: count.optional(),
   steps: z.array(z.object({ kind: word<Kind>('instances'), state: word<StepState>('done') })).optional(),
   cleanSince: time.optional(),
+  /** It is clean, and something that it left bills. The record stays while this is set. */
+  billingSince: time.optional(),
+  leftovers: LEFTOVERS.optional(),
   /** A pass found it clean, and nothing here has been able to launch more since. */
   finished: flag.optional(),
   /** The HostedCluster is still being deleted after its grace period. */

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { PROBLEM } from './failure.ts';
 import { VERDICTS, type Kind, type Outcome, type Phase, type Verdict } from './names.ts';
 import type { KeptPrices } from './price.ts';
-import { COUNTS, SUSPENSION } from './record.ts';
+import { BILLING_THING, COUNTS, SUSPENSION } from './record.ts';
 import type { Remains } from './remains.ts';
 import { count, countsOf, dollars, flag, scope, text, texts, time, word } from './stored/schema.ts';
 import { TEARDOWN_COUNTERS, type Cause } from './teardown.ts';
@@ -87,6 +87,16 @@ const CLUSTER = z.object({
   unpriced: count.optional(),
   /** The tags that its instances share, such as a team's. An unclaimed cluster has them in `clues`. */
   tags: texts.optional(),
+  /** Set while it is clean and something that it left bills, with no tag to keep it. Machines are counted apart. */
+  billing: z
+    .object({
+      since: time,
+      /** How many there are of each type, such as `volume` or `nat-gateway`. */
+      types: z.record(text, count),
+      /** Those that are not in `resources`, as they were last listed. `costPerHour` includes them. */
+      others: z.array(BILLING_THING),
+    })
+    .optional(),
   /** For an unclaimed cluster: what helps to decide whose it is. */
   clues: CLUES.optional(),
   /** What a person should run next, if anything. */
@@ -127,7 +137,7 @@ export type Report = z.infer<typeof REPORT>;
 export interface PrintedReport extends Report {
   /** The infraID that `--only` stood for. */
   only?: string;
-  /** All that still has the tags of that cluster, or else of those that turned `clean` in this pass. */
+  /** All that still has the tags of that cluster, or else of the `clean` ones that this pass listed. */
   remains?: Remains[];
 }
 

@@ -31,6 +31,7 @@ const needsAttention = (cluster: ClusterReport, { finishedAt }: Report): boolean
   !['live', 'clean', 'foreign'].includes(cluster.verdict) ||
   cluster.deletingSince !== null ||
   (cluster.kept !== undefined && cluster.costPerHour !== 0) ||
+  cluster.billing !== undefined ||
   cluster.overdueMachines !== undefined ||
   cluster.heldMachines !== undefined ||
   cluster.unstick !== undefined ||

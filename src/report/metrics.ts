@@ -126,6 +126,23 @@ export const METRICS: Metric[] = [
     ...byKind(KINDS.slice(1), ({ kept }) => kept),
   },
   {
+    name: 'billing_leftovers',
+    help: 'Things that a clean cluster left, that bill, and that no tag keeps. Machines are counted apart.',
+    labels: [...PLACE, 'type'],
+    samples: ({ report }) =>
+      report.clusters.flatMap((cluster) =>
+        Object.entries(cluster.billing?.types ?? {}).map(([type, count]): Sample => [
+          { ...placeOf(cluster), type },
+          count,
+        ]),
+      ),
+  },
+  {
+    name: 'billing_since_timestamp_seconds',
+    help: 'When a pass first found a clean cluster with such things.',
+    ...byCluster(({ billing }) => billing && seconds(billing.since)),
+  },
+  {
     name: 'clusters',
     help: 'Clusters by verdict.',
     labels: ['verdict'],

@@ -1,4 +1,5 @@
 /** The few words that a cluster's one line has room for. */
+import { typesInWords } from '../model/remains.ts';
 import type { ClusterReport } from '../model/report.ts';
 import { roughDuration } from '../model/values.ts';
 import { countsInWords, plural } from '../model/words.ts';
@@ -32,11 +33,13 @@ function aboutVerdict(cluster: ClusterReport, now: number): string | false {
 export function notesOf(cluster: ClusterReport, now: number): string[] {
   const { deletingSince, clues, leaked, unstick, cause } = cluster;
   const kept = keptOf(cluster);
+  const others = cluster.billing?.others ?? [];
   return [
     hasSignOfLife(cluster) && 'sign of life',
     isAwaitingEnforcement(cluster) && 'not enforced',
     aboutVerdict(cluster, now),
     totalOf(kept) > 0 && `kept ${countsInWords(kept)}`,
+    others.length > 0 && `left ${typesInWords(others)}`,
     unstick?.action === 'deleted' && 'unstuck',
     deletingSince && `deleting for ${since(deletingSince, now)}`,
     cause && cause !== 'unknown' && `cause: ${cause}`,
@@ -50,6 +53,8 @@ export function waysToNote(cluster: ClusterReport, now: number): string[] {
   const notes = notesOf(cluster, now);
   const ways = notes.map((_, dropped) => notes.slice(0, notes.length - dropped).join('; '));
   const kept = totalOf(keptOf(cluster));
+  const others = cluster.billing?.others.length ?? 0;
+  if (cluster.verdict === 'clean' && others > 0) return [...ways, `left ${plural(kept + others, 'resource')}`];
   if (cluster.verdict === 'clean' && kept > 0) return [...ways, `kept ${plural(kept, 'resource')}`];
   // Without a verdict's own note, the first may be a tag of any length.
   const isEssential = hasSignOfLife(cluster) || aboutVerdict(cluster, now) !== false;

@@ -2,6 +2,7 @@
 import { groupBy, sum, unique } from '../model/collections.ts';
 import { LEAK_VERDICTS, PROGRAM, type Outcome, type Phase, type Verdict } from '../model/names.ts';
 import type { Counts } from '../model/record.ts';
+import { typesInWords } from '../model/remains.ts';
 import type { Clues, ClusterReport, Report, ResourceReport } from '../model/report.ts';
 import { isNamed, scopeKey } from '../model/scope.ts';
 import { CAUSE_WORDS } from '../model/teardown.ts';
@@ -47,9 +48,14 @@ export const deletedOf = ({ deleted, resources }: ClusterReport): Counts =>
 export const totalOf = (counts: Counts): number => sum(Object.values(counts));
 
 /** "clean", or "clean, but kept 2 volumes": the word must never stand alone over something that bills. */
-export function cleanInWords(...entries: Pick<ClusterReport, 'kept' | 'resources'>[]): string {
+export function cleanInWords(...entries: Pick<ClusterReport, 'kept' | 'resources' | 'billing'>[]): string {
   const kept = entries.map(keptOf).reduce(addCounts, {});
-  return totalOf(kept) > 0 ? `clean, but kept ${countsInWords(kept)}` : 'clean';
+  const others = entries.flatMap(({ billing }) => billing?.others ?? []);
+  const buts = [
+    totalOf(kept) > 0 && `kept ${countsInWords(kept)}`,
+    others.length > 0 && `left ${typesInWords(others)}`,
+  ].filter(Boolean);
+  return buts.length > 0 ? `clean, but ${buts.join(', and ')}` : 'clean';
 }
 
 /** The pass deleted all that it had. The next one finds it clean. */
@@ -169,7 +175,7 @@ function whatNext(cluster: ClusterReport, now: number): string {
     case 'foreign':
       return `Someone else's: ${detail}.`;
     case 'clean':
-      return totalOf(keptOf(cluster)) > 0 ? `It is ${cleanInWords(cluster)}.` : 'Nothing is left to reap.';
+      return cleanInWords(cluster) === 'clean' ? 'Nothing is left to reap.' : `It is ${cleanInWords(cluster)}.`;
     case 'live':
       return cluster.deletingSince ? 'Another HostedCluster with this infraID is live.' : 'It is never reaped.';
   }
@@ -222,7 +228,9 @@ const REASON_WORDS: Record<string, string> = {
   'cut-off': 'the pass was cut off',
   adopted: "an adoption does not cover the ordinary NodePools' machines",
   'cleanup-off': 'its cleanup-cloud-resources annotation was not "true"',
-  'serves-others': "a balancer with healthy targets that are not this cluster's, or one of its groups",
+  'serves-others': 'it still serves something that is not being deleted, or belongs to a balancer that does',
+  'not-seen-here': "HyperShift's own groups go only for a HostedCluster that was seen here",
+  'control-plane-here': "HyperShift's own groups stay until the control plane is gone",
   'not-enforced': 'not matched by --enforce',
   changed: 'it changed while the pass ran',
   'aws-unavailable': 'AWS was unavailable',

@@ -3,7 +3,9 @@ import { FINALIZER } from '../../src/model/names.ts';
 import { CHART, valuesFile } from '../deploy/support/render.ts';
 import { ALERTS } from '../deploy/support/rules.ts';
 import * as site from '../deploy/support/site.ts';
+import { ownedBy } from '../support/e2e/aws/fixtures.ts';
 import { REGION } from '../support/e2e/aws/scope.ts';
+import { Vpc } from '../support/e2e/aws/vpc.ts';
 import { ours } from '../support/e2e/kube/hosted-cluster.ts';
 import { HyperShift } from '../support/e2e/kube/hypershift.ts';
 import { assertGone, assertKept, deletedCluster, minutesPass, PROD, seenCluster } from '../support/e2e/scenarios.ts';
@@ -110,6 +112,21 @@ const DRILLS = {
     await sre.mitigate(NEITHER);
     await assertGone(machines);
     await assertKept(others);
+  },
+
+  async LeftoversBill(sre) {
+    const vpc = await Vpc.create(aws, ownedBy(PROD));
+    const volume = await aws.volume(ownedBy(PROD), { size: 2000 });
+    await deletedCluster(PROD, { nodes: 0 });
+    await reaper.reap();
+    const billing = async () => (await reaper.scan()).json.clusters.find(({ infraID }) => infraID === PROD).billing;
+    assert.deepEqual((await billing()).types, { volume: 1, 'nat-gateway': 1, address: 1 });
+    assert.match(await sre.diagnose(), new RegExp(`delete-volume --volume-id ${volume} .*delete-nat-gateway`));
+    await vpc.destroy();
+    await vpc.send('ReleaseAddress', { AllocationId: vpc.address });
+    await aws.tag(volume, ours({ keep: 'true' }));
+    await sre.mitigate();
+    assert.equal(await billing(), undefined);
   },
 
   async Relaunching(sre) {
