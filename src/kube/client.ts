@@ -27,7 +27,7 @@ import {
 import { mirrorsOf, type Mirrors } from './view/mirrors.ts';
 import { checkRecordCRD } from './resources/record-crd.ts';
 import * as records from './resources/records.ts';
-import { readSuspension, saveSuspension } from './resources/suspension.ts';
+import { extendSuspension, readSuspension, saveSuspension } from './resources/suspension.ts';
 
 const LONGEST_EVENT_MESSAGE = 1000;
 const LABELS_AT_ONCE = { concurrency: 8 };
@@ -150,24 +150,27 @@ export class KubeClient implements Kube {
     return saveSuspension(this.api, suspension, this.signal);
   }
 
+  extendSuspension(suspension: Suspension): Promise<void> {
+    return extendSuspension(this.api, suspension, this.signal);
+  }
+
   async deleteRecord(record: ClusterRecord): Promise<void> {
     await this.api.call(records.deleteRecord(record), this.signal);
   }
 
-  async lease(namespace: string): Promise<Lease | undefined> {
-    const name = LEASE_NAME;
+  async lease(namespace: string, name = LEASE_NAME): Promise<Lease | undefined> {
     const raw = await this.get(`Lease ${namespace}/${name}`, ({ coordination }) =>
       coordination.readNamespacedLease({ namespace, name }),
     );
     return raw && leaseOf(raw);
   }
 
-  async saveLease(namespace: string, lease: Lease): Promise<Lease> {
+  async saveLease(namespace: string, lease: Lease, name = LEASE_NAME): Promise<Lease> {
     const { V1MicroTime } = await import('./transport/library.ts');
     const [acquireTime, renewTime] = [lease.acquiredAt, lease.renewedAt].map((at) =>
       at ? new V1MicroTime(at) : undefined,
     );
-    const [name, { resourceVersion }] = [LEASE_NAME, lease];
+    const { resourceVersion } = lease;
     const spec = { holderIdentity: lease.holder, acquireTime, renewTime, leaseDurationSeconds: lease.durationSeconds };
     const write = { namespace, name, body: { metadata: { name, resourceVersion }, spec } };
     return leaseOf(

@@ -81,8 +81,11 @@ export interface Kube {
   /** The last `suspend` that no `resume` has ended. Its time may be over. */
   suspension(): Promise<Suspension | undefined>;
   saveSuspension(suspension: Suspension | undefined): Promise<void>;
-  lease(namespace: string): Promise<Lease | undefined>;
-  saveLease(namespace: string, lease: Lease): Promise<Lease>;
+  /** Sets the brake, unless it is already set for at least as long. */
+  extendSuspension(suspension: Suspension): Promise<void>;
+  /** With no name, these two are for the Lease that keeps passes apart. */
+  lease(namespace: string, name?: string): Promise<Lease | undefined>;
+  saveLease(namespace: string, lease: Lease, name?: string): Promise<Lease>;
   configMap(namespace: string, name: string): Promise<ConfigMap | undefined>;
   saveConfigMap(namespace: string, name: string, configMap: ConfigMap): Promise<void>;
   emit(event: KubeEvent): Promise<void>;

@@ -7,10 +7,12 @@ import {
   type HostedCluster,
 } from '../model/cluster.ts';
 import { Failure } from '../model/failure.ts';
+import { LEASE_NAME } from '../model/names.ts';
 import type { Clock, ConfigMap, Kube, KubeEvent, Lease, RecordPage } from '../model/ports.ts';
 import { lastIncidentAt, recordName, type ClusterRecord, type Suspension } from '../model/record.ts';
 import type { Scope } from '../model/scope.ts';
 import { checked } from '../model/stored/record.ts';
+import { outlasts } from '../model/suspension.ts';
 import { SECOND, toTime, type Time } from '../model/values.ts';
 import { copy, type Immediate } from './call.ts';
 
@@ -117,6 +119,10 @@ export class SandboxCluster implements Immediate<Kube> {
     this.suspended = copy(suspension);
   }
 
+  extendSuspension(suspension: Suspension): void {
+    if (outlasts(suspension, this.suspended)) this.saveSuspension(suspension);
+  }
+
   records(): ClusterRecord[] {
     return this.recordPage().records.filter(({ spec, damage }) => !spec.archivedAt || damage);
   }
@@ -162,12 +168,12 @@ export class SandboxCluster implements Immediate<Kube> {
     this.ledger.delete(record.spec.infraID);
   }
 
-  lease(namespace: string): Lease | undefined {
-    return this.leases.get(namespace);
+  lease(namespace: string, name = LEASE_NAME): Lease | undefined {
+    return this.leases.get(fullName({ namespace, name }));
   }
 
-  saveLease(namespace: string, lease: Lease): Lease {
-    return this.put(this.leases, namespace, lease);
+  saveLease(namespace: string, lease: Lease, name = LEASE_NAME): Lease {
+    return this.put(this.leases, fullName({ namespace, name }), lease);
   }
 
   configMap(namespace: string, name: string): ConfigMap | undefined {
