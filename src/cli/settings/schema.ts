@@ -212,7 +212,11 @@ export const SETTINGS = {
     help: 'Adopt unclaimed clusters whose instances all have this tag. Tags travel with a migrated or restored cluster',
   },
   autoAdoptGrace: { ...duration, default: '24h', help: 'The grace period after an automatic adoption' },
-  retention: { ...duration, default: '30d', help: "How long a clean cluster's record is kept" },
+  retention: {
+    ...duration,
+    default: '30d',
+    help: "How long a clean cluster's record is kept; longer while what it left bills",
+  },
   historyRetention: {
     ...duration,
     default: '400d',
