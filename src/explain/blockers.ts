@@ -1,4 +1,5 @@
 /** Why the reaper has not finished with a cluster. */
+import { restsOnAdoption } from '../plan/ownership/proof.ts';
 import type { Blocker } from '../model/explanation.ts';
 import { ANNOTATION, PROGRAM } from '../model/names.ts';
 import { isShuttingDown } from '../model/resource.ts';
@@ -122,7 +123,7 @@ const machinesKept: Rule = (plan) => {
   );
   const [first] = kept.filter(({ reason }) => reason === 'not-enabled' || reason === 'adopted');
   if (!first || !isRipe || here.phase === 'deleting') return undefined;
-  const isUpToSettings = !record?.spec.adoption && (intentOf(record).resources?.includes('machines') ?? true);
+  const isUpToSettings = !restsOnAdoption(record) && (intentOf(record).resources?.includes('machines') ?? true);
   const ids = kept.slice(0, MOST_IDS).map(({ resource }) => resource.id);
   const tagged = kept.filter(({ resource }) => keptByTag(resource)).map(({ resource }) => resource.id);
   const wanted =

@@ -1,4 +1,6 @@
 /** What the verdict rests on, as it stands now. */
+import { clusterAnnotationsOf } from '../model/intent.ts';
+import { endpointsToProbe } from '../plan/verdict.ts';
 import { fullName, isDeleting, type ControlPlane } from '../model/cluster.ts';
 import { toTheSecond } from '../model/values.ts';
 import { countKinds, countsInWords } from '../model/words.ts';
@@ -50,7 +52,7 @@ export function evidenceFor(plan: Explained): string[] {
   const { observation, fleet, infraID, record, dueBy } = plan;
   const proof = proofIn(record, fleet);
   const api = observation.api?.value;
-  const said = { ...record?.spec.hostedCluster?.annotations, ...record?.annotations };
+  const said = { ...clusterAnnotationsOf(record), ...record?.annotations };
   const idleHolds = holdsThatBlock(plan).length > 0 ? [] : plan.holds;
   return [
     proof ? `proof: ${proof}` : `no proof: ${whyUnproven(plan, plan)}`,
@@ -58,7 +60,7 @@ export function evidenceFor(plan: Explained): string[] {
     ...listed('HostedCluster', clustersOf(fleet, infraID)),
     ...listed('HostedControlPlane', controlPlanesOf(fleet, infraID)),
     serving(plan),
-    api && `its API at ${record?.spec.hostedCluster?.endpoint} ${HEARD[api]}`,
+    api && `its API at ${endpointsToProbe(record, fleet).join(' or ')} ${HEARD[api]}`,
     inAWS(plan),
     inCloudTrail(plan),
     ...idleHolds.map(({ reason, detail }) => `the hold ${reason} has nothing left to keep: ${detail}`),

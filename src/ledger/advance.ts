@@ -3,6 +3,7 @@ import { isLive, type HostedCluster } from '../model/cluster.ts';
 import { unique } from '../model/collections.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import { clustersOf, fleetOf, type Fleet, type Records, type Snapshot } from '../model/snapshot.ts';
+import { withoutShorterGrace } from './inheritance.ts';
 import { migrated } from './migrate.ts';
 import { blankRecord, transition } from './transition.ts';
 import { ownerAmong } from './sighting.ts';
@@ -21,7 +22,7 @@ export function advance(
     last,
     now,
   );
-  if (here.some(isLive) && !(owner && isLive(owner))) return record && transition(record, { type: 'taken-over' });
+  if (here.some(isLive) && !(owner && isLive(owner))) return record && transition(record, { type: 'taken-over', now });
   if (owner)
     return transition(record ?? blankRecord({ infraID, scope: owner }, fleet.identity), {
       type,
@@ -62,7 +63,7 @@ export function advanceLedger(snapshot: Snapshot, lastPassAt = snapshot.now): Re
       lastPassAt,
       isWatched: settings.watch,
     });
-    if (record) records.set(infraID, record);
+    if (record) records.set(infraID, withoutShorterGrace(record, settings));
   }
   return records;
 }

@@ -29,7 +29,7 @@ export function faultsToRemember(
   cluster: HostedCluster,
   fleet: Fleet,
   infraID: string,
-  earlier?: Sighting,
+  earlier?: Partial<Sighting>,
 ): Fault[] | undefined {
   const hasPlane = fleet.controlPlanes.has(infraID) && fleet.apiDeployments.get(infraID) !== 'absent';
   const faults = faultsOf(cluster, fleet, infraID);

@@ -81,9 +81,12 @@ export function withControlPlane(
   return { ...next, servedHere: undefined, stoppedAt };
 }
 
+/** When an adoption started the grace period and the waves again. Whatever was made before it is no sign of life. */
+export const restartedAt = ({ adoption }: RecordSpec): Time | undefined =>
+  adoption?.keepsClocks ? undefined : adoption?.at;
+
 /** When the grace period starts. Undefined for a cluster that the record does not know to be deleted. */
-export const deletedAt = ({ adoption, hostedCluster }: RecordSpec): Time | undefined =>
-  adoption?.at ?? leftAt(hostedCluster);
+export const deletedAt = (spec: RecordSpec): Time | undefined => restartedAt(spec) ?? leftAt(spec.hostedCluster);
 
 /** When we first terminated, or set out to terminate, an instance of it since then. Infinity if we have not. */
 export function firstTermination({ spec, status }: ClusterRecord, since = deletedAt(spec)): number {

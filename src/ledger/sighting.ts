@@ -51,7 +51,7 @@ function annotationsOf(
   own: Sighting['annotations'],
   twins: ControlPlane[],
   planes: ControlPlane[],
-  earlier?: Sighting,
+  earlier?: Partial<Sighting>,
 ): Sighting['annotations'] {
   const isFromPlane = ([key]: [string, string]): boolean => key.startsWith(CONTROL_PLANE_MARK);
   const onCluster = [...Object.entries(own).filter((entry) => !isFromPlane(entry)), ...twins.flatMap(optOutsOf)];
@@ -82,13 +82,13 @@ function withHeir(sighting: Sighting, fleet: Fleet, infraID: string, now: number
   return { ...sighting, heir: heir ? { name: fullName(heir) } : known && { goneAt: toTime(now), ...known } };
 }
 
-/** `earlier` is the last sighting of the same HostedCluster. */
+/** `earlier` is the last sighting of the same HostedCluster, or what a new one takes over from the one before it. */
 export function sightingOf(
   owner: HostedCluster,
   fleet: Fleet,
   infraID: string,
   now: number,
-  earlier?: Sighting,
+  earlier?: Partial<Sighting>,
   lastPassAt = now,
 ): Sighting {
   const twins = twinsOf(owner, fleet, infraID);

@@ -2,14 +2,17 @@
 import { isDeleting } from '../model/cluster.ts';
 import { HOLD_REASONS, type HoldReason } from '../model/names.ts';
 import type { ClusterRecord, RecordSpec } from '../model/record.ts';
-import { isInstanceKind, type Resource } from '../model/resource.ts';
-import { HOUR, MINUTE, toTheSecond, toTime } from '../model/values.ts';
-import { instancesIn, type Observation } from '../model/observation.ts';
+import { isInstanceKind, isKarpenterKind, type Resource } from '../model/resource.ts';
+import { MINUTE, toTheSecond, toTime, type Time } from '../model/values.ts';
+import { instancesIn, resourcesIn, type Observation } from '../model/observation.ts';
 import { controlPlanesOf, whyServingIsUnknown, type Fleet } from '../model/snapshot.ts';
-import { firstTermination } from './phase.ts';
+import { firstTermination, restartedAt } from './phase.ts';
 
-/** Teardown itself may still make a leftover or two. Much later, it is a cluster that has been restored somewhere. */
-const STRAGGLERS_FOR = HOUR;
+/** Our own Karpenter's pod, and the rest of a teardown, may still make a leftover or two for this long after the stop. */
+const STRAGGLERS_FOR = 3 * MINUTE;
+
+/** An API server that hangs as it dies can answer for minutes. One that answers after this long runs elsewhere. */
+const API_IS_DEAD_AFTER = 10 * MINUTE;
 
 /** An API server's pods outlast their control plane by a moment. */
 const API_STOPS_WITHIN = MINUTE;
@@ -18,15 +21,22 @@ export interface Look {
   observation: Observation;
   /** What it has of the enabled kinds. */
   left: Resource[];
-  /** The endpoint at which its API is to be asked, if there is one. */
-  endpoint?: string;
+  /** The addresses at which its API is to be asked. */
+  endpoints: string[];
   fleet: Fleet;
   now: number;
   looksAgainSoon?: boolean;
 }
 
-/** Seeing the cluster live; seeing a new HostedCluster with its infraID already deleting; an adoption. */
-type Clearing = 'live' | 'new-life' | 'adoption';
+/**
+ * What can end a sign. Each is given only the signs that it is the stronger evidence against.
+ * - `appeared`: a HostedCluster has the infraID, and is live or new. It may be no more than an old manifest.
+ * - `live`: that HostedCluster is not being deleted.
+ * - `came-back`: it is live, and if it is a new one, a control plane here has served it.
+ * - `go-ahead`: a person has adopted it only to lift `too-many-leaks` or `unseen`.
+ * - `adoption`: any other adoption by a person.
+ */
+export type Clearing = 'appeared' | 'live' | 'came-back' | 'go-ahead' | 'adoption';
 
 interface Sign<Field extends keyof RecordSpec> {
   /** Its value after a look. Those without this are learned by an event of their own. */
@@ -38,8 +48,6 @@ interface Sign<Field extends keyof RecordSpec> {
 
 export type Overridable = Extract<HoldReason, 'paused' | 'api-answers' | 'karpenter-active'>;
 
-const ANY: Clearing[] = ['live', 'new-life', 'adoption'];
-
 const madeAt = ({ createdAt = '' }: Resource): number => Date.parse(createdAt);
 const asSign = (one: Resource | undefined): RecordSpec['relaunch'] =>
   one?.createdAt === undefined ? undefined : { id: one.id, at: one.createdAt };
@@ -49,23 +57,30 @@ const launchesIn = (observation: Observation): Resource[] => [
 ];
 
 /** Nothing here can have made what is newer than this. NaN while something here can. */
-const cutoffOf = ({ adoption, hostedCluster }: RecordSpec): number =>
-  Date.parse(adoption?.at ?? hostedCluster?.stoppedAt ?? '');
+const cutoffOf = (spec: RecordSpec): number => Date.parse(restartedAt(spec) ?? spec.hostedCluster?.stoppedAt ?? '');
 
 /** Serving it here again explains no launch from before that, nor one that replaces what we terminated meanwhile. */
 function launchFromOutage(record: ClusterRecord, observation: Observation): Resource | undefined {
-  const { adoption, hostedCluster } = record.spec;
-  if (adoption || !hostedCluster?.outage) return undefined;
+  const { hostedCluster } = record.spec;
+  if (restartedAt(record.spec) || !hostedCluster?.outage) return undefined;
   const { startedAt, endedAt } = hostedCluster.outage;
   const until = firstTermination(record, startedAt) <= Date.parse(endedAt) ? Infinity : Date.parse(endedAt);
   return launchesIn(observation).find((one) => madeAt(one) > Date.parse(startedAt) && madeAt(one) <= until);
 }
 
-/** An adoption covers no later resource of any kind. */
+/** The same for one resource. An adoption covers no later resource of any kind. */
+function cutoffFor({ kind }: Resource, spec: RecordSpec): number {
+  if (restartedAt(spec) || isInstanceKind(kind)) return cutoffOf(spec);
+  // Without its API our own Karpenter launches nothing, but it makes launch templates for as long as its pod runs.
+  const own = isKarpenterKind(kind) ? spec.hostedCluster?.ownKarpenter : undefined;
+  return Math.max(cutoffOf(spec), own ? Date.parse(own.stoppedAt ?? '') : 0) + STRAGGLERS_FOR;
+}
+
+/** What Karpenter makes counts whether or not its kind is turned on. */
 function lateLaunch(record: ClusterRecord, { observation, left }: Look): RecordSpec['relaunch'] {
   const { spec } = record;
-  const slack = ({ kind }: Resource): number => (spec.adoption || isInstanceKind(kind) ? 0 : STRAGGLERS_FOR);
-  const late = [...launchesIn(observation), ...left].find((one) => madeAt(one) > cutoffOf(spec) + slack(one));
+  const karpenters = (resourcesIn(observation) ?? []).filter(({ kind }) => isKarpenterKind(kind));
+  const late = [...launchesIn(observation), ...karpenters, ...left].find((one) => madeAt(one) > cutoffFor(one, spec));
   return spec.relaunch ?? asSign(late ?? launchFromOutage(record, observation));
 }
 
@@ -80,7 +95,7 @@ function replacement(record: ClusterRecord, { observation }: Look): RecordSpec['
 
 function apiHistory({ spec: { api, infraID, hostedCluster } }: ClusterRecord, look: Look): RecordSpec['api'] {
   const now = toTime(look.now);
-  const heard = look.endpoint === undefined ? 'silent' : look.observation.api?.value;
+  const heard = look.endpoints.length === 0 ? 'silent' : look.observation.api?.value;
   if (heard === 'silent') return api && { ...api, silentSince: api.silentSince ?? now };
   // Scaling the control plane here up again does not explain away an answer that came while it was down.
   if (heard !== 'answers' || (api && !api.silentSince && !api.stopping)) return api;
@@ -91,6 +106,18 @@ function apiHistory({ spec: { api, infraID, hostedCluster } }: ClusterRecord, lo
     return { answeredAt: api?.answeredAt ?? now, stopping: true };
   // An answer that may have been our own control plane's holds nothing, but one silence after it is not enough either.
   return { answeredAt: now, silentSince: whyServingIsUnknown(look.fleet, infraID) && now };
+}
+
+function answerFromElsewhere({ spec }: ClusterRecord, { observation, endpoints, fleet }: Look): Time | undefined {
+  const { api } = observation;
+  const deadAt = Date.parse(spec.hostedCluster?.stoppedAt ?? '') + API_IS_DEAD_AFTER;
+  const isLate = api?.value === 'answers' && api.at >= deadAt && !whyServingIsUnknown(fleet, spec.infraID);
+  if (spec.answeredElsewhereAt || !isLate) return spec.answeredElsewhereAt;
+  // Names are used again, and a later cluster here answers at the same address until its own teardown is over.
+  const isAnothers = [...fleet.byUID.values()].some(
+    ({ infraID, endpoint = '' }) => infraID !== spec.infraID && endpoints.includes(endpoint),
+  );
+  return isAnothers ? undefined : toTime(api.at);
 }
 
 function quietSince({ spec }: ClusterRecord, { observation, fleet, now }: Look): RecordSpec['quietSince'] {
@@ -106,10 +133,13 @@ export const ownKarpenterRuns = ({ hostedCluster }: RecordSpec): boolean =>
   hostedCluster?.ownKarpenter !== undefined && !hostedCluster.ownKarpenter.stoppedAt;
 
 const SIGNS: { [Field in keyof RecordSpec]?: Sign<Field> } = {
-  disowned: { clearedBy: ['live', 'adoption'] },
-  foreign: { clearedBy: ['live', 'adoption'] },
+  disowned: { clearedBy: ['came-back', 'adoption'] },
+  foreign: { clearedBy: ['came-back', 'adoption'] },
+  restoredBy: { clearedBy: ['live', 'adoption'] },
+  reappeared: { clearedBy: ['came-back'] },
+  inheritedGrace: { clearedBy: [] },
   pausedAt: {
-    clearedBy: ['live'],
+    clearedBy: ['came-back'],
     override: {
       hold: 'paused',
       detail: ({ pausedAt }) => pausedAt && `it was paused at ${toTheSecond(pausedAt)}, as for a migration`,
@@ -118,34 +148,39 @@ const SIGNS: { [Field in keyof RecordSpec]?: Sign<Field> } = {
   api: {
     learn: apiHistory,
     // An adoption that one missed answer let through without --override must still wait out the silence.
-    clearedBy: ['live', 'new-life'],
+    clearedBy: ['came-back'],
     override: {
       hold: 'api-answers',
-      detail: ({ api }) => (api && !api.silentSince ? 'its API server answers' : undefined),
+      detail: ({ api, answeredElsewhereAt: at }) => {
+        if (api && !api.silentSince) return 'its API server answers';
+        return at && `its API server still answered at ${toTheSecond(at)}, long after it had stopped here`;
+      },
     },
   },
+  answeredElsewhereAt: { learn: answerFromElsewhere, clearedBy: ['came-back'] },
   karpenterActiveAt: {
     learn: ({ spec }, { observation }) => spec.karpenterActiveAt ?? observation.trail?.value,
-    clearedBy: ANY,
+    clearedBy: ['came-back', 'adoption'],
     override: {
       hold: 'karpenter-active',
       detail: ({ karpenterActiveAt: at }) => at && `a Karpenter asked EC2 for its instances at ${toTheSecond(at)}`,
     },
   },
-  relaunch: { learn: lateLaunch, clearedBy: ANY },
-  relaunching: { learn: replacement, clearedBy: ANY },
-  quietSince: { learn: quietSince, clearedBy: ANY },
-  holds: { clearedBy: ['live', 'adoption'] },
-  tooManyLeaks: { clearedBy: ANY },
+  relaunch: { learn: lateLaunch, clearedBy: ['came-back', 'adoption'] },
+  relaunching: { learn: replacement, clearedBy: ['appeared', 'adoption'] },
+  quietSince: { learn: quietSince, clearedBy: ['appeared', 'adoption'] },
+  holds: { clearedBy: ['came-back', 'go-ahead', 'adoption'] },
+  unseenAt: { clearedBy: ['came-back', 'go-ahead', 'adoption'] },
+  tooManyLeaks: { clearedBy: ['came-back', 'go-ahead', 'adoption'] },
 };
 
 const ROWS = Object.entries(SIGNS) as [keyof RecordSpec, Sign<keyof RecordSpec>][];
 
-/** The signs that outlast `clearing`; with none, all of them. */
-export const signsAfter = (spec: RecordSpec | undefined, clearing?: Clearing): Partial<RecordSpec> =>
+/** The signs that outlast all of the `clearings`. */
+export const signsAfter = (spec: RecordSpec, ...clearings: Clearing[]): Partial<RecordSpec> =>
   Object.fromEntries(
-    ROWS.filter(([field, { clearedBy }]) => spec?.[field] && !(clearing && clearedBy.includes(clearing))).map(
-      ([field]) => [field, spec?.[field]],
+    ROWS.filter(([field, { clearedBy }]) => spec[field] && !clearings.some((one) => clearedBy.includes(one))).map(
+      ([field]) => [field, spec[field]],
     ),
   );
 

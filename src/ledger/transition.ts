@@ -4,11 +4,12 @@ import { unique } from '../model/collections.ts';
 import { ANNOTATION, type ForeignReason } from '../model/names.ts';
 import type { Adoption, ClusterRecord, RecordSpec, RecordStatus, Statement, TooManyLeaks } from '../model/record.ts';
 import { isNamed, sameScope, scopeOf, type Scope } from '../model/scope.ts';
-import { parseBoolean, parseDuration, toTime } from '../model/values.ts';
+import { toTime } from '../model/values.ts';
 import { controlPlanesOf, type Fleet, type Subject } from '../model/snapshot.ts';
+import { lasting, reappearance, withoutGrace } from './inheritance.ts';
 import { wasLive } from './phase.ts';
 import { asGone, isPaused, kinOf, sightingOf, twinsOf } from './sighting.ts';
-import { signsAfter, signsLearned, unknownHolds, type Look } from './signs.ts';
+import { signsAfter, signsLearned, unknownHolds, type Clearing, type Look } from './signs.ts';
 import { countedTeardowns } from './teardowns.ts';
 
 const MOST_FORMER_SCOPES = 5;
@@ -29,7 +30,7 @@ export type RecordEvent =
   /** A watcher saw the last HostedCluster with its infraID go, and has `replayed` how that one was. */
   | { type: 'removal-seen'; uid: string }
   /** A live cluster on another platform has its infraID. */
-  | { type: 'taken-over' }
+  | { type: 'taken-over'; now: number }
   /** It was leaking while the count was past --leak-limit. */
   | { type: 'leaked-with-many'; count: TooManyLeaks }
   /** AWS was looked at. `automatic` is the adoption that --auto-adopt stands behind. */
@@ -61,14 +62,6 @@ const withSpec = (record: ClusterRecord, change: Partial<RecordSpec>): ClusterRe
   spec: { ...record.spec, ...change },
 });
 
-/** `own` are the new cluster's annotations. Those on the record would win over them, and so may delete more or sooner. */
-function hastens(key: string, value: string, own: Record<string, string>): boolean {
-  if (key === ANNOTATION.resources) return key in own;
-  if (key === ANNOTATION.enabled) return parseBoolean(value) === true;
-  if (key === ANNOTATION.gracePeriod) return parseDuration(value) !== undefined;
-  return key === ANNOTATION.force || key === ANNOTATION.reapNow;
-}
-
 /** The places this infraID has left with something possibly still in them. */
 function formerScopes({ spec, status }: ClusterRecord, next: Scope): Scope[] | undefined {
   const left = status.verdict !== 'clean' && isNamed(spec) ? [scopeOf(spec)] : [];
@@ -84,49 +77,74 @@ const pastOf = ({ deletions, terminating, deleting, unstuck, teardowns }: Record
   teardowns: countedTeardowns({ teardowns }),
 });
 
-/** The record for a new cluster under the same infraID. Annotations that hasten a deletion were meant for the old one. */
-function afresh(
-  record: ClusterRecord,
-  scope: Scope,
-  identity: string,
-  own: Record<string, string> = {},
-): ClusterRecord {
+/** The record for another cluster under the same infraID, with no sign of life and no annotation that hastens a deletion. */
+function afresh(record: ClusterRecord, scope: Scope, identity: string): ClusterRecord {
   const { spec } = blankRecord({ infraID: record.spec.infraID, scope }, identity);
   const home = record.spec.managementCluster === identity ? record.spec.home : undefined;
   return {
     stored: record.stored,
     damage: record.damage,
-    annotations: Object.fromEntries(
-      Object.entries(record.annotations).filter(([key, value]) => !hastens(key, value, own)),
-    ),
+    annotations: withoutGrace(lasting(record.annotations)),
     spec: { ...spec, home, formerScopes: formerScopes(record, scope) },
     status: pastOf(record.status),
   };
 }
 
+/** The record as a new HostedCluster with these annotations finds it. */
+function handedOn(record: ClusterRecord, own: Record<string, string>, now: number): ClusterRecord {
+  const { spec } = record;
+  const isKnown = spec.hostedCluster !== undefined || Object.keys(signsAfter(spec)).length > 0;
+  const next = withSpec(record, {
+    reappeared: isKnown ? reappearance(spec, own, now) : undefined,
+    inheritedGrace: record.annotations[ANNOTATION.gracePeriod],
+  });
+  return { ...next, annotations: lasting(record.annotations, own) };
+}
+
+function clearingsBy(owner: HostedCluster, { reappeared }: RecordSpec, fleet: Fleet): Clearing[] {
+  if (!isLive(owner)) return ['appeared'];
+  return reappeared && !fleet.cameBack.has(owner.uid) ? ['appeared', 'live'] : ['appeared', 'live', 'came-back'];
+}
+
 function observed(
-  record: ClusterRecord,
+  before: ClusterRecord,
   { owner, fleet, now, lastPassAt }: Of<'observed' | 'replayed'>,
 ): ClusterRecord {
-  const { spec } = record;
-  const last = spec.hostedCluster;
+  const { infraID, hostedCluster: last, managementCluster } = before.spec;
   const isSameLife =
-    spec.managementCluster === fleet.identity &&
+    managementCluster === fleet.identity &&
     last?.uid === owner.uid &&
     !last.goneAt &&
     (isDeleting(owner) || !last.deletionTimestamp);
-  const hostedCluster = sightingOf(owner, fleet, spec.infraID, now, isSameLife ? last : undefined, lastPassAt);
-  const planes = isLive(owner) ? [] : controlPlanesOf(fleet, spec.infraID);
-  const paused = [...twinsOf(owner, fleet, spec.infraID), ...planes].some((object) => isPaused(object, now));
-  const seen = { hostedCluster, ...(paused && { pausedAt: spec.pausedAt ?? toTime(now) }) };
-  if (isDeleting(owner) && isSameLife && sameScope(spec, owner)) return withSpec(record, seen);
+  const record = isSameLife ? before : handedOn(before, owner.annotations, now);
+  const isTearingDown = isDeleting(owner) && isSameLife && sameScope(record.spec, owner);
+  const signs = isTearingDown ? record.spec : signsAfter(record.spec, ...clearingsBy(owner, record.spec, fleet));
 
-  const fresh = afresh(record, owner, fleet.identity, owner.annotations);
+  // An earlier cluster's control plane may live on under another infraID, with workers that have this one in their tags.
+  const earlier = isSameLife ? last : { controlPlanes: last?.controlPlanes };
+  const sighting = sightingOf(owner, fleet, infraID, now, earlier, lastPassAt);
+  const keepsBalancers = sighting.keepsBalancers ?? (signs.reappeared && last?.keepsBalancers);
+  const planes = isLive(owner) ? [] : controlPlanesOf(fleet, infraID);
+  const paused = [...twinsOf(owner, fleet, infraID), ...planes].some((object) => isPaused(object, now));
+  const seen = {
+    hostedCluster: { ...sighting, keepsBalancers },
+    ...(paused && { pausedAt: record.spec.pausedAt ?? toTime(now) }),
+  };
+  if (isTearingDown) return withSpec(record, seen);
+
+  const fresh = afresh(record, owner, fleet.identity);
   return {
-    ...withSpec(fresh, { ...signsAfter(spec, isLive(owner) ? 'live' : 'new-life'), ...seen }),
-    annotations: isSameLife ? record.annotations : fresh.annotations,
+    ...withSpec(fresh, { ...signs, ...seen }),
+    annotations: record.annotations,
     status: { ...fresh.status, verdict: isLive(owner) ? 'live' : undefined },
   };
+}
+
+/** That cluster has no instances, so it ends our proof and says nothing against the signs of life. */
+function takenOver(before: ClusterRecord, { now }: Of<'taken-over'>): ClusterRecord {
+  const { spec, annotations, status } = handedOn(before, {}, now);
+  const fresh = withSpec(afresh(before, spec, spec.managementCluster), signsAfter(spec, 'appeared'));
+  return { ...fresh, annotations, status: { ...pastOf(status), verdict: 'live' } };
 }
 
 /** It keeps a pause and the annotations, but starts no clock: to the next pass, one that was live and is gone has vanished. */
@@ -139,7 +157,8 @@ function replayed(record: ClusterRecord, event: Of<'replayed'>): ClusterRecord {
     // A watch that resumes replays old lives, so only a pass that sees the cluster live may clear a sign. And a watch
     // has not read the control plane, so it cannot say that it is gone.
     const hostedCluster = seen && { ...seen, stoppedAt: undefined, controlPlaneGoneAt: undefined };
-    return withSpec(next, { ...signsAfter(record.spec), pausedAt: next.spec.pausedAt, hostedCluster });
+    const { reappeared, inheritedGrace, pausedAt: paused } = next.spec;
+    return withSpec(next, { ...signsAfter(record.spec), reappeared, inheritedGrace, pausedAt: paused, hostedCluster });
   }
   // A watch runs a little behind, so it must not bring back a cluster that a pass has already seen go.
   const { annotations, keepsBalancers, twins, endpoint = last.endpoint } = seen;
@@ -160,7 +179,7 @@ function missing(record: ClusterRecord, { fleet, now, lastPassAt, isWatched }: O
   const isUnseen = isWatched && hasJustGone && !record.spec.removalSeen;
   return withSpec(record, {
     hostedCluster: asGone(hostedCluster, fleet, infraID, now, lastPassAt),
-    unseenAt: isUnseen ? toTime(now) : record.spec.unseenAt,
+    unseenAt: record.spec.unseenAt ?? (isUnseen ? toTime(now) : undefined),
     pausedAt: pausedAt ?? (paused ? toTime(now) : undefined),
   });
 }
@@ -168,13 +187,16 @@ function missing(record: ClusterRecord, { fleet, now, lastPassAt, isWatched }: O
 /** A late watcher makes up for the removal that a pass found unseen, but not for that of an earlier HostedCluster. */
 function removalSeen(record: ClusterRecord, { uid }: Of<'removal-seen'>): ClusterRecord {
   const { hostedCluster: last, unseenAt } = record.spec;
-  const isMadeUp = last?.goneAt && [last.uid, ...(last.twins ?? [])].includes(uid);
+  const isMadeUp = last?.goneAt && last.goneAt === unseenAt && [last.uid, ...(last.twins ?? [])].includes(uid);
   return withSpec(record, { removalSeen: true, unseenAt: isMadeUp ? undefined : unseenAt });
 }
 
 function looked(before: ClusterRecord, { look, automatic }: Of<'looked'>): ClusterRecord {
-  const { adoption } = before.spec;
-  const record = withSpec(before, { adoption: adoption && adoption.rule === undefined ? adoption : automatic });
+  const { adoption: stated } = before.spec;
+  const { claimedBy } = look.observation;
+  const adoption = stated && stated.rule === undefined ? stated : automatic;
+  const isAnswered = adoption?.peerUnread && claimedBy && !claimedBy.failure;
+  const record = withSpec(before, { adoption: isAnswered ? { ...adoption, peerUnread: undefined } : adoption });
   return withSpec(record, signsLearned(record, look));
 }
 
@@ -184,7 +206,8 @@ function adopted(record: ClusterRecord, { subject, adoption, fleet }: Of<'adopte
   const { hostedCluster: last } = record.spec;
   const goneAt = last?.goneAt ?? (fleet.clusters.has(subject.infraID) ? undefined : adoption.at);
   const hostedCluster = last && { ...last, goneAt };
-  const spec = { ...fresh.spec, ...signsAfter(record.spec, 'adoption'), hostedCluster, adoption };
+  const signs = signsAfter(record.spec, adoption.keepsClocks ? 'go-ahead' : 'adoption');
+  const spec = { ...fresh.spec, ...signs, hostedCluster, adoption };
   return { ...record, spec, status: { ...record.status, reason: undefined } };
 }
 
@@ -200,7 +223,7 @@ export function transition(record: ClusterRecord, event: RecordEvent): ClusterRe
     case 'removal-seen':
       return removalSeen(record, event);
     case 'taken-over':
-      return { ...afresh(record, spec, spec.managementCluster), status: { ...pastOf(status), verdict: 'live' } };
+      return takenOver(record, event);
     case 'leaked-with-many':
       return withSpec(record, { tooManyLeaks: spec.tooManyLeaks ?? event.count });
     case 'looked':

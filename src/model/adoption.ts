@@ -29,6 +29,8 @@ export interface Preview extends Scope {
   /** The annotations and tags by which it, or some of it, would be deleted at once. */
   skipsGrace: string[];
   signsOfLife: SignOfLife[];
+  /** The adoption lifts only `too-many-leaks` or `unseen`, so the grace period and the waves do not start again. */
+  keepsClocks?: true;
   /** As in the report. */
   costPerHour?: number | null;
   unpriced?: number;

@@ -8,14 +8,13 @@ import type { Statement } from '../model/record.ts';
 import { UNNAMED, isNamed, sameScope } from '../model/scope.ts';
 import type { Settings } from '../model/settings.ts';
 import { toTime } from '../model/values.ts';
-import { judgeAdoption, type Candidate } from '../plan/ownership/adoptable.ts';
+import { adoptionOf, isOpenToGlobs, judgeAdoption, whyNotByGlob, type Candidate } from '../plan/ownership/adoptable.ts';
 import { leaksOf } from '../plan/ownership/clues.ts';
 import type { ClusterPlan } from '../plan/cluster-plan.ts';
 import { globMatching } from '../plan/ownership/globs.ts';
 import { planClusters } from '../plan/plan.ts';
 import { noProgress } from '../plan/progress.ts';
 import { blankRecord, transition } from '../ledger/transition.ts';
-import { isOverridable } from '../ledger/signs.ts';
 import { clustersOf, type Records } from '../model/snapshot.ts';
 import { concluded } from '../outcome/status.ts';
 import { costOf } from '../outcome/summary.ts';
@@ -44,9 +43,12 @@ interface Review {
   refused: Refused[];
 }
 
-/** A cluster with any other hold may be running, so it is adopted only by name. */
-const isOpenToGlobs = ({ verdict, holds }: ClusterPlan): boolean =>
-  verdict === 'unclaimed' || (verdict === 'held' && holds.every(({ reason }) => reason === 'too-many-leaks'));
+/** For a `--match` that finds nothing to adopt: why not, for each cluster that it matches. */
+function whyNoMatch(globs: string[], matched: ClusterPlan[]): Refused[] {
+  if (matched.length > 0) return matched.filter((plan) => !isOpenToGlobs(plan)).map(whyNotByGlob);
+  const cure = '`scan` lists the infraIDs. A glob must match the whole of one, as `ci-*` does.';
+  return globs.map((glob) => ({ infraID: glob, reason: 'no infraID matches it', cure }));
+}
 
 async function review(pass: Pass, names: string[] | undefined, { override, match }: AdoptOptions): Promise<Review> {
   const ledger = await Ledger.read(pass, { writer: 'adoption', targets: names });
@@ -58,11 +60,10 @@ async function review(pass: Pass, names: string[] | undefined, { override, match
     if (isNamed(record.spec)) ledger.records.set(name, transition(record, { type: 'reconsidered' }));
     else ledger.records.delete(name);
   }
+  const isMatched = ({ infraID }: ClusterPlan): boolean =>
+    match !== undefined && globMatching([infraID], match, { nocase: false }) !== undefined;
   const isChosen = (plan: ClusterPlan): boolean =>
-    names !== undefined ||
-    (match
-      ? isOpenToGlobs(plan) && globMatching([plan.infraID], match, { nocase: false }) !== undefined
-      : plan.verdict === 'unclaimed');
+    names !== undefined || (match ? isOpenToGlobs(plan) && isMatched(plan) : plan.verdict === 'unclaimed');
   const survey = new Survey(pass, ledger);
   const clusters = await survey.all({
     names,
@@ -82,19 +83,22 @@ async function review(pass: Pass, names: string[] | undefined, { override, match
   const candidates = judged.filter((one) => 'preview' in one);
   for (const { plan, preview } of candidates)
     Object.assign(preview, costOf({ ...noProgress(plan), prices: survey.prices.byID }));
-  return { ledger, records, candidates, refused: judged.filter((one) => 'cure' in one) };
+  const refused = judged.filter((one) => 'cure' in one);
+  if (match && !names && candidates.length === 0) refused.push(...whyNoMatch(match, plans.filter(isMatched)));
+  return { ledger, records, candidates, refused };
 }
 
 async function store(
   pass: Pass,
   { ledger, records }: Review,
-  { plan, preview }: Candidate,
+  candidate: Candidate,
   statement: Statement,
 ): Promise<Vouching['done'][number]> {
+  const { plan, preview } = candidate;
   const { infraID, scope } = plan;
   const { fleet } = ledger;
-  const overrides = preview.signsOfLife.map(({ sign }) => sign).filter(isOverridable);
-  const adoption = { ...statement, overrides: overrides.length > 0 ? overrides : undefined };
+  const adoption = adoptionOf(candidate, statement);
+  const { overrides = [] } = adoption;
   const record = transition(records.get(infraID) ?? blankRecord(plan, fleet.identity), {
     type: 'adopted',
     subject: plan,
@@ -127,6 +131,7 @@ function vouch(
 
 const isUnchanged = (shown: Preview, now: Preview): boolean =>
   sameScope(shown, now) &&
+  (shown.keepsClocks ?? !now.keepsClocks) &&
   now.instances.every((id) => shown.instances.includes(id)) &&
   now.skipsGrace.every((mark) => shown.skipsGrace.includes(mark)) &&
   now.signsOfLife.every(({ sign, detail }) =>

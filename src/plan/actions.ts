@@ -6,6 +6,7 @@ import type { Settings } from '../model/settings.ts';
 import { parseBoolean } from '../model/values.ts';
 import { intentOf } from '../model/intent.ts';
 import { SERVES_OTHERS, servingOthers, whyKept } from './keep.ts';
+import { restsOnAdoption } from './ownership/proof.ts';
 import { controlPlanesOf, type Fleet, type Snapshot } from '../model/snapshot.ts';
 
 const ATTEMPTS_BEFORE_FORCE = 3;
@@ -28,8 +29,6 @@ export interface Action {
 /** Why a whole kind is not deleted for a cluster. What is left of such a kind is reported, but is no leak. */
 const EXEMPTIONS = ['never-deleted', 'not-enabled', 'adopted', 'cleanup-off'] as const;
 
-const isOnlyAdopted = (record: ClusterRecord | undefined): boolean => Boolean(record?.spec.adoption);
-
 function exemptionOf(
   kind: Kind,
   record: ClusterRecord | undefined,
@@ -39,7 +38,7 @@ function exemptionOf(
   if (kind === 'instances') return undefined;
   if (!settings.resources.includes(kind) || !(intentOf(record).resources?.includes(kind) ?? true)) return 'not-enabled';
   // Every classic OpenShift cluster has machines, so a person's word is not enough for them.
-  if (kind === 'machines' && isOnlyAdopted(record)) return 'adopted';
+  if (kind === 'machines' && restsOnAdoption(record)) return 'adopted';
   return OF_BALANCERS.includes(kind) && record?.spec.hostedCluster?.keepsBalancers ? 'cleanup-off' : undefined;
 }
 
@@ -53,7 +52,7 @@ function groupExemptionOf(
   record: ClusterRecord | undefined,
   fleet: Fleet,
 ): (typeof GROUP_EXEMPTIONS)[number] | undefined {
-  if (!record?.spec.hostedCluster || isOnlyAdopted(record)) return 'not-seen-here';
+  if (!record?.spec.hostedCluster || restsOnAdoption(record)) return 'not-seen-here';
   return controlPlanesOf(fleet, record.spec.infraID).length > 0 ? 'control-plane-here' : undefined;
 }
 

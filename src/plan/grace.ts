@@ -3,7 +3,7 @@ import { ANNOTATION } from '../model/names.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import { MINUTE, SECOND, formatDuration } from '../model/values.ts';
 import { intentOf } from '../model/intent.ts';
-import { deletedAt } from '../ledger/phase.ts';
+import { deletedAt, restartedAt } from '../ledger/phase.ts';
 import { isOverridden } from '../ledger/signs.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { listeningFor, silenceCountsFrom } from './cloudtrail.ts';
@@ -45,7 +45,7 @@ export interface AtStake {
 /** Undefined for a cluster that the record does not know to be deleted. */
 export function graceOf(record: ClusterRecord, snapshot: Snapshot, atStake?: AtStake): Grace | undefined {
   const { settings, now } = snapshot;
-  const { hostedCluster, adoption, api } = record.spec;
+  const { hostedCluster, api } = record.spec;
   const startedAt = deletedAt(record.spec);
   if (startedAt === undefined) return undefined;
   const intent = intentOf(record);
@@ -58,7 +58,11 @@ export function graceOf(record: ClusterRecord, snapshot: Snapshot, atStake?: AtS
   let dueBy = `a grace period of ${formatDuration(period)}, from ${source}`;
   const teardownOverAt = Date.parse(hostedCluster?.teardownOverAt ?? '');
   const isCutByGate =
-    settings.finalizer && !adoption && !silentSince && !hostedCluster?.heir && intent.gracePeriod === undefined;
+    settings.finalizer &&
+    !restartedAt(record.spec) &&
+    !silentSince &&
+    !hostedCluster?.heir &&
+    intent.gracePeriod === undefined;
   if (isCutByGate && teardownOverAt < end) {
     end = teardownOverAt;
     dueBy = `the end of normal teardown, which with the gate on ends ${dueBy}`;

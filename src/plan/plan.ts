@@ -19,7 +19,7 @@ import { blankRecord, transition } from '../ledger/transition.ts';
 import { phaseOf, wasLive } from '../ledger/phase.ts';
 import { clustersOf, controlPlanesOf, isLiveIn, mayBeIn, type Snapshot, type Subject } from '../model/snapshot.ts';
 import { teardownOf } from './teardown.ts';
-import { endpointToProbe, judge, unknown } from './verdict.ts';
+import { endpointsToProbe, judge, unknown } from './verdict.ts';
 
 /** The record with what the observation teaches. A stranger with Karpenter resources gets one, which is no proof. */
 function learnFrom(observation: Observation, snapshot: Snapshot): ClusterRecord | undefined {
@@ -44,7 +44,7 @@ function learnFrom(observation: Observation, snapshot: Snapshot): ClusterRecord 
     else if (known.spec.archivedAt) record = transition(known, { type: 'rediscovered', subject: observation, fleet });
   }
   if (!record || record.spec.archivedAt) return record;
-  const look = { observation, left, endpoint: endpointToProbe(record, fleet), fleet, now, looksAgainSoon };
+  const look = { observation, left, endpoints: endpointsToProbe(record, fleet), fleet, now, looksAgainSoon };
   const automatic = mayAdopt ? automaticAdoption(record, resources, snapshot) : record.spec.adoption;
   return transition(record, { type: 'looked', look, automatic });
 }

@@ -1,4 +1,5 @@
 /** The decision table. The first rule that fits wins. */
+import { unique } from '../model/collections.ts';
 import type { Kind } from '../model/names.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import { actionsFor, enabledKinds, harmsIfRunning, isLeak, reasonsToKeep, type Reach } from './actions.ts';
@@ -17,10 +18,10 @@ type Judgement = Pick<ClusterPlan, 'verdict'> & Partial<ClusterPlan>;
 
 export const unknown = (reason: string): Judgement => ({ verdict: 'unknown', reason, detail: reason });
 
-/** Its last endpoint, unless a live cluster here has that now. */
-export function endpointToProbe(record: ClusterRecord | undefined, fleet: Fleet): string | undefined {
-  const endpoint = record?.spec.hostedCluster?.endpoint;
-  return fleet.liveEndpoints.has(endpoint) ? undefined : endpoint;
+/** Its last address, and that of an earlier HostedCluster that still counts. One that a live cluster here has now is left out. */
+export function endpointsToProbe(record: ClusterRecord | undefined, fleet: Fleet): string[] {
+  const known = [record?.spec.hostedCluster?.endpoint, record?.spec.reappeared?.endpoint];
+  return unique(known.flatMap((endpoint) => (endpoint && !fleet.liveEndpoints.has(endpoint) ? endpoint : [])));
 }
 
 /** Why a sign of life may have been missed, or cannot be judged. */
@@ -33,7 +34,7 @@ function whySignsAreUnclear(
   if (terminated?.failure) return unknown(`its terminated instances could not be read (${terminated.failure.code})`);
   if (claimedBy?.failure && record?.spec.adoption?.rule !== undefined)
     return unknown(`a peer's records could not be read (${claimedBy.failure.code})`);
-  if (endpointToProbe(record, fleet)) {
+  if (endpointsToProbe(record, fleet).length > 0) {
     if (!api?.value) return unknown('its API server was not asked in this pass');
     if (api.value === 'served-here' && !isServedHere(fleet, infraID))
       return unknown('its control plane stopped while this pass ran');

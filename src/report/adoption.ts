@@ -77,14 +77,16 @@ export function renderCaveats(
 
 /** The answer is typed on its last line. */
 export function renderQuestion(previews: Preview[], width?: number): string {
-  const when = previews.some(({ skipsGrace }) => skipsGrace.length > 0)
-    ? 'Starting with the next one'
+  const afterGrace = previews.some(({ keepsClocks }) => keepsClocks)
+    ? 'After the grace period, which runs on and may be over'
     : 'After the grace period';
+  const when = previews.some(({ skipsGrace }) => skipsGrace.length > 0) ? 'Starting with the next one' : afterGrace;
   const question = `Adopt ${plural(previews.length, 'cluster')}? ${when}, real passes delete all of the above. [y/N]`;
   return `${new Page(false, width).text(question).toString().trimEnd()} `;
 }
 
 function consequence({ verdict, reason, reapAfter }: Vouching['done'][number]): string {
+  if (verdict === 'due') return 'It is due, so the next real pass reaps it; until then, `disown` stops that.';
   if (reapAfter) return `Real passes reap it from ${toTheSecond(reapAfter)}; until then, \`disown\` stops that.`;
   return `It is ${verdict}${reason ? ` (${reason})` : ''}, and will not be reaped.`;
 }
@@ -99,6 +101,6 @@ export function renderVouching(outcome: Vouching, colour: boolean, width?: numbe
     page.text(`Refused to ${command} ${infraID}: ${reason}.`, { tone: 'red' }).text(cure, { indent: 2 });
   }
   if (done.length + refused.length + errors.length === 0)
-    page.text('No cluster is unclaimed, or none of those matches. To lift a hold, adopt the cluster by name.');
+    page.text('No cluster is unclaimed. To lift a hold, adopt the cluster by name.');
   return page.problems(errors, 'error').problems(warnings, 'warning').toString();
 }

@@ -226,7 +226,7 @@ const REASON_WORDS: Record<string, string> = {
   'instances-remain': 'instances go first',
   'not-found': 'already gone',
   'cut-off': 'the pass was cut off',
-  adopted: "an adoption does not cover the ordinary NodePools' machines",
+  adopted: "an adoption alone does not cover the ordinary NodePools' machines",
   'cleanup-off': 'its cleanup-cloud-resources annotation was not "true"',
   'serves-others': 'it still serves something that is not being deleted, or belongs to a balancer that does',
   'not-seen-here': "HyperShift's own groups go only for a HostedCluster that was seen here",

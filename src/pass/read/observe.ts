@@ -17,7 +17,7 @@ import { resourcesIn, type Observation, type Read } from '../../model/observatio
 import { isClaimedHere, ownRecord, proofIn } from '../../plan/ownership/proof.ts';
 import { isServedHere, type Snapshot } from '../../model/snapshot.ts';
 import { stuckControlPlane } from '../../plan/unstick.ts';
-import { endpointToProbe } from '../../plan/verdict.ts';
+import { endpointsToProbe } from '../../plan/verdict.ts';
 import { SIDE_BY_SIDE, type Pass } from '../context.ts';
 import { askPeers } from './peers.ts';
 
@@ -174,11 +174,12 @@ export class Observer {
 
   private async probe(observation: Observation): Promise<void> {
     const { fleet } = this.snapshot;
-    const endpoint = endpointToProbe(ownRecord(observation, this.snapshot), fleet);
-    if (endpoint === undefined) return;
+    const endpoints = endpointsToProbe(ownRecord(observation, this.snapshot), fleet);
+    if (endpoints.length === 0) return;
     const answer = isServedHere(fleet, observation.infraID) ? 'served-here' : 'answers';
-    observation.api = await this.read(async () =>
-      (await this.pass.ports.apiAnswers(endpoint, this.signal)) ? answer : 'silent',
-    );
+    observation.api = await this.read(async () => {
+      const answers = await Promise.all(endpoints.map((one) => this.pass.ports.apiAnswers(one, this.signal)));
+      return answers.includes(true) ? answer : 'silent';
+    });
   }
 }

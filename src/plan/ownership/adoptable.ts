@@ -1,12 +1,16 @@
 /** Whether an operator may adopt a cluster, and what they must see first. */
-import type { Preview, Refused } from '../../model/adoption.ts';
+import type { Preview, Refused, SignOfLife } from '../../model/adoption.ts';
 import { fullName, isLive } from '../../model/cluster.ts';
 import { groupBy, unique } from '../../model/collections.ts';
-import { ANNOTATION, TAG } from '../../model/names.ts';
-import type { Statement } from '../../model/record.ts';
+import { ANNOTATION, TAG, type Verdict } from '../../model/names.ts';
+import type { Adoption, Statement } from '../../model/record.ts';
 import { ALL_REGIONS, isNamed, sameScope, scopeKey } from '../../model/scope.ts';
 import type { Settings } from '../../model/settings.ts';
+import { reaperCommand } from '../../model/shell.ts';
+import { restartedAt } from '../../ledger/phase.ts';
 import { isLeak, isTagged } from '../actions.ts';
+import { isOverridable } from '../../ledger/signs.ts';
+import { restsOnAdoption } from './proof.ts';
 import { cluesTo, leaksOf, samplesOf } from './clues.ts';
 import type { ClusterPlan } from '../cluster-plan.ts';
 import { intentOf } from '../../model/intent.ts';
@@ -18,6 +22,50 @@ export interface Candidate {
   preview: Preview;
 }
 
+/** These holds doubt what the reaper saw, and have found no sign that this cluster lives. */
+const LIFTED_BY_GO_AHEAD: string[] = ['too-many-leaks', 'unseen'];
+
+const needsOnlyGoAhead = ({ holds }: ClusterPlan): boolean =>
+  holds.length > 0 && holds.every(({ reason }) => LIFTED_BY_GO_AHEAD.includes(reason));
+
+const wasSeenHere = ({ proof, record }: ClusterPlan): boolean => proof !== undefined && !restsOnAdoption(record);
+
+/** A cluster with any other hold may be running, so it is adopted only by name. */
+export const isOpenToGlobs = (plan: ClusterPlan): boolean =>
+  plan.verdict === 'unclaimed' || (plan.verdict === 'held' && needsOnlyGoAhead(plan));
+
+/** Why `--match` passes over a cluster that it matches. */
+export function whyNotByGlob({ infraID, verdict, reason, holds }: ClusterPlan): Refused {
+  const hold = holds.find((one) => !LIFTED_BY_GO_AHEAD.includes(one.reason));
+  const why = verdict === 'held' ? hold?.reason : reason;
+  const explain = `\`${reaperCommand('explain', infraID)}\``;
+  const cures: Partial<Record<Verdict, string>> = {
+    live: 'A live cluster is never reaped.',
+    clean: 'It has nothing left to reap.',
+    waiting: 'It needs no adoption: real passes reap it once its wait is over.',
+    due: 'It needs no adoption: the next real pass reaps it.',
+    held: `A glob does not lift that hold. ${explain} says what does.`,
+  };
+  return {
+    infraID,
+    reason: `it is ${verdict}${why ? ` (${why})` : ''}`,
+    cure: cures[verdict] ?? `${explain} says more.`,
+  };
+}
+
+/** What is stored for a candidate that the operator has confirmed. */
+export function adoptionOf({ plan, preview }: Candidate, statement: Statement): Adoption {
+  const signs = preview.signsOfLife.map(({ sign }) => sign);
+  const overrides = signs.filter(isOverridable);
+  return {
+    ...statement,
+    overrides: overrides.length > 0 ? overrides : undefined,
+    keepsProof: wasSeenHere(plan) || undefined,
+    keepsClocks: preview.keepsClocks,
+    peerUnread: signs.includes('peer-ledger-unreadable') || undefined,
+  };
+}
+
 function previewOf(plan: ClusterPlan, settings: Settings, disowned: Statement | undefined): Preview {
   const instances = leaksOf(plan).filter(({ kind }) => kind === 'instances');
   const tags = groupBy(
@@ -25,13 +73,17 @@ function previewOf(plan: ClusterPlan, settings: Settings, disowned: Statement | 
     ([key]) => key,
   );
   const { reapNow, gracePeriod = settings.gracePeriod } = intentOf(plan.record);
-  // No adoption covers machines.
-  const covered = plan.actions.filter(({ resource }) => resource.kind !== 'machines');
+  const keepsClocks = wasSeenHere(plan) && needsOnlyGoAhead(plan) && !(plan.record && restartedAt(plan.record.spec));
+  const clues = cluesTo(plan, disowned);
+  const signs: SignOfLife[] = clues.signsOfLife;
   return {
     infraID: plan.infraID,
     ...plan.scope,
-    ...leftAfter(noProgress({ ...plan, actions: covered })),
-    ...cluesTo(plan, disowned),
+    ...leftAfter(noProgress(plan)),
+    ...clues,
+    // While its clocks run on, a launch after the stop holds it, and one before the stop was its own Karpenter's.
+    signsOfLife: signs.filter(({ sign }) => !(keepsClocks && sign === 'recent-launch')),
+    ...(keepsClocks && { keepsClocks }),
     instances: instances.map(({ id }) => id),
     tags: Object.fromEntries([...tags].map(([key, pairs]) => [key, unique(pairs.map(([, value]) => value))])),
     skipsGrace: [
