@@ -72,6 +72,34 @@ describe('--canary', () => {
   });
 });
 
+describe('with no setting but --no-dry-run', () => {
+  useWorld();
+  beforeEach(() => reaper.onDefaults());
+
+  it('sees a leak through in three waves, and spares a cluster that was moved without a word', async () => {
+    const [dead, moved] = [await runningCluster(PROD, { nodes: 6 }), await runningCluster('moved', { name: 'moved' })];
+    for (const name of ['live-1', 'live-2']) await runningCluster(name, { name, nodes: 0 });
+    await seeThenDelete([dead, moved]);
+    const left = [];
+    for (const minutes of [0, 31, 11, 11]) {
+      minutesPass(minutes);
+      aws.karpenterPolls('moved', aws.proxy.now() - 11 * 60_000);
+      await reaper.reap();
+      left.push((await aws.surviving(dead.ids)).length);
+    }
+    assert.deepEqual(left, [6, 5, 3, 0]);
+    assert.equal((await reaper.scan()).verdict('moved'), 'held: karpenter-active');
+    await assertKept(moved.ids);
+  });
+
+  it('names what replaces the setting massDisappearance', async () => {
+    for (const [args, env] of [['--mass-disappearance 5'], ['', { KARPENTER_REAPER_MASS_DISAPPEARANCE: '5' }]]) {
+      const { output } = await reaper.run(`reap ${args}`, { env, status: 2 });
+      assert.match(oneLine(output), /leakLimit \(--leak-limit\), which is on by default, has taken its place/);
+    }
+  });
+});
+
 describe('--leak-limit', () => {
   useWorld();
 
@@ -81,7 +109,10 @@ describe('--leak-limit', () => {
     for (const name of names) clusters.push(await runningCluster(name, { name, nodes: 1 }));
     await seeThenDelete(clusters);
     const { stdout } = await reaper.run('reap --no-dry-run --grace-period 0 --leak-limit 2');
-    assert.match(oneLine(stdout), /held, too-many-leaks \(3\).*3 leaking clusters within 24 hours/);
+    assert.match(
+      oneLine(stdout),
+      /held, too-many-leaks \(3\).*3 clusters that had been deleted within 24 hours had leaked/,
+    );
 
     assert.equal((await reaper.reapNow()).verdict('team-a-1'), 'held: too-many-leaks');
     await reaper.run(['adopt', '--match', 'team-a-*', '--yes']);

@@ -1,5 +1,5 @@
 /** The sandbox with a control plane behind each HostedCluster, and a Karpenter that may poll. */
-import { MINUTE, toTime } from '../../src/model/values.ts';
+import { HOUR, MINUTE, toTime } from '../../src/model/values.ts';
 import { metric } from './metrics.ts';
 import { HOME, HYPERSHIFT, Scene } from './scene.ts';
 
@@ -9,16 +9,20 @@ export const BACKUP = 'example.com/backup';
 const endpointOf = (infraID) => `api.${infraID}.invalid:6443`;
 
 export class TeardownScene extends Scene {
-  /** The infraIDs for which a Karpenter, here or elsewhere, polls EC2 twice a minute. */
+  /** The infraIDs for which a Karpenter, here or elsewhere, polls EC2 twice a minute. It gets a new session every hour. */
   polling = new Set();
+  /** Those for which a second one polls, as seldom as it may. */
+  alsoPolling = new Set();
 
   wait(minutes) {
     const now = this.clock.now();
-    for (const infraID of this.polling) {
-      for (let at = now + MINUTE / 2; at <= now + minutes * MINUTE; at += MINUTE / 2) {
-        this.aws().polls.push({ infraID, at: toTime(at) });
+    const poll = (infraID, who, every) => {
+      for (let at = (Math.floor(now / every) + 1) * every; at <= now + minutes * MINUTE; at += every) {
+        this.aws().polls.push({ infraID, at: toTime(at), caller: `${who}-${Math.floor(at / HOUR)}` });
       }
-    }
+    };
+    for (const infraID of this.polling) poll(infraID, 'first', MINUTE / 2);
+    for (const infraID of this.alsoPolling) poll(infraID, 'second', 2 * MINUTE);
     super.wait(minutes);
   }
 

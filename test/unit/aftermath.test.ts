@@ -17,6 +17,21 @@ describe('what a failed call or an earlier cluster leaves behind', () => {
     assert.equal((await scene.results()).counters.deleted.instances, 1);
   });
 
+  for (const [what, intercept, minutes] of [
+    ['could write', undefined, 20],
+    ['saw it deleting and could not write that down', failing('saveRecord'), 0],
+  ]) {
+    it(`a cluster that vanished was last seen live ${minutes} minutes in, when the pass then ${what}`, async () => {
+      scene.create('prod', { finalizers: ['example.com/backup'] });
+      const start = Date.parse((await scene.reap()).startedAt);
+      if (intercept) scene.delete('prod');
+      await scene.reapAfter(20, { intercept });
+      scene.strip('prod');
+      await scene.reapAfter(20);
+      assert.equal(Date.parse(scene.record('prod').spec.hostedCluster.lastSeenAt) - start, minutes * 60_000);
+    });
+  }
+
   for (const [name, isTakenOff] of [
     ['prod', true],
     ['earlier', false],

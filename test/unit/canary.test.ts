@@ -11,10 +11,10 @@ describe('--canary', () => {
   let scene, ids;
   const lost = () => ids.filter((id) => !scene.isRunning(id)).length;
 
-  /** A due cluster with that many instances, the oldest first. */
+  /** A due cluster with that many instances, the newest first. */
   async function leak(count, more) {
     ids = [await scene.leak('a', more)];
-    ids.push(...scene.launch('a', count - 1, { createdAt: toTime(scene.clock.now() - 2 * HOUR) }));
+    ids.push(...scene.launch('a', count - 1, { createdAt: toTime(scene.clock.now() - 48 * HOUR) }));
   }
 
   /** What it has lost after each pass, given the minutes before each. */
@@ -47,13 +47,38 @@ describe('--canary', () => {
     });
   }
 
-  for (const canary of [undefined, 0]) {
-    it(`takes all at once when it is ${canary}`, async () => {
-      await leak(9);
-      await scene.reap({ canary });
-      assert.equal(lost(), 9);
+  it('takes all at once when it is 0', async () => {
+    await leak(9);
+    await scene.reap({ canary: 0 });
+    assert.equal(lost(), 9);
+  });
+
+  for (const [which, traits] of Object.entries({
+    'the largest, however old': { vcpus: 64, age: 900 * HOUR },
+    'the newest of equals': { age: HOUR },
+    'a marked one, however small': { vcpus: 1, age: 900 * HOUR, tags: ours({ 'reap-now': 'true' }) },
+  })) {
+    it(`begins with ${which}, and not with one that has had no time to fill`, async () => {
+      scene.settings.gracePeriod = 0;
+      scene.create('a');
+      scene.launch('a', 3);
+      const launchedAgo = (age) => toTime(scene.clock.now() - age);
+      scene.launch('a', 1, { createdAt: launchedAgo(MINUTE) });
+      const { age, ...rest } = traits;
+      const [id] = scene.launch('a', 1, { ...rest, createdAt: launchedAgo(age) });
+      await scene.reap();
+      scene.delete('a');
+      await scene.reap();
+      assert.deepEqual(scene.callsTo('terminate')[0].args[0], [id]);
     });
   }
+
+  it('has all three waves after the grace period, though tagged instances went during it', async () => {
+    ids = [scene.create('a'), ...scene.launch('a', 8), ...scene.launch('a', 3, { tags: ours({ 'reap-now': 'true' }) })];
+    await scene.reap();
+    scene.delete('a');
+    assert.deepEqual(await losses(0, 10, 10, 10, 10, 10), [1, 3, 3, 4, 6, 12]);
+  });
 
   it('takes one wave a pass, however late the passes come', async () => {
     await leak(9);

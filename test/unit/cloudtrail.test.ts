@@ -37,6 +37,15 @@ describe("reading Karpenter's polls from CloudTrail", () => {
     assert.ok(world.clock.now() - start < MINUTE);
   }).timeout(60_000);
 
+  it('tells callers apart by their session, or by their key where two sessions have one name', async () => {
+    const withKey = (key) => event(pollEvent('a', 0).json.replace('"accessKeyId":""', `"accessKeyId":"${key}"`));
+    const sessions = ['one', 'one', 'two'].map((session) => pollEvent('a', ago(11), KARPENTER_AGENT, session));
+    aws.trailEvents(...sessions, withKey('ASIAONE'), withKey('ASIATWO'));
+    const window = { since: toTime(ago(13)), from: toTime(ago(13)), to: toTime(ago(10)) };
+    const trail = await (await world.cloudIn()).karpenterPolls(window);
+    assert.deepEqual([new Set(trail.polls.map(({ caller }) => caller)).size, trail.isWhole], [4, true]);
+  });
+
   it("passes over other programs' calls, and Karpenter's that name no cluster", async () => {
     aws.trailEvents(
       pollEvent('asked-by-hand', ago(11), 'aws-cli/2.27.0'),

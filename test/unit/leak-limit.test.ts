@@ -217,7 +217,9 @@ describe('--leak-limit', () => {
       scene.settings.resources = ['instances', 'load-balancers'];
       const names = [...'xyz'].slice(0, count);
       for (const name of names) scene.cluster.create({ ...HOME, name, infraID: name });
-      const ids = names.map((name) => scene.aws().add('load-balancers', name));
+      const ids = names.map((name) =>
+        scene.aws().add('load-balancers', name, { tags: { 'elbv2.k8s.aws/cluster': name } }),
+      );
       await scene.reap();
       await remove(...names);
       assert.equal(ids.filter((id) => scene.aws().resources.has(id)).length, count > 2 ? count : 0);

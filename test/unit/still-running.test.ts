@@ -121,13 +121,51 @@ describe('a cluster that may still run', () => {
       assert.ok(!scene.isRunning(id));
     });
 
+    for (const [delay, isWhole, isReaped] of [
+      [15, true, true],
+      [15, false, false],
+      [10, false, true],
+    ]) {
+      it(`is ${isReaped ? '' : 'not '}reaped if the newest call is ${delay} minutes old in ${isWhole ? 'an idle' : 'a busy'} account`, async () => {
+        scene.aws().trailDelay = delay * MINUTE;
+        scene.remove('prod');
+        const intercept = (call, proceed) => (call.name === 'karpenterPolls' ? { ...proceed(), isWhole } : proceed());
+        await scene.reapFor(35, { intercept });
+        assert.equal(scene.isRunning(id), !isReaped);
+      });
+    }
+
+    it("is not reaped on an idle account's trail that ends before a Karpenter must have polled", async () => {
+      scene.aws().trailDelay = 15 * MINUTE;
+      scene.remove('prod');
+      await scene.reapFor(15, { gracePeriod: 0 });
+      assert.ok(scene.isRunning(id));
+      await scene.reapAfter(5, { gracePeriod: 0 });
+      assert.ok(!scene.isRunning(id));
+    });
+
+    for (const api of ['down', 'available']) {
+      for (const isMoved of [false, true]) {
+        it(`with its API ${api} here and its own Karpenter polling, is ${isMoved ? 'held if a second one polls too' : 'reaped, though that one renews its session'}`, async () => {
+          scene.polling.add('prod');
+          if (isMoved) scene.alsoPolling.add('prod');
+          scene.setApiDeployment('prod', api);
+          scene.cluster.karpenterPods.add('clusters-prod');
+          scene.wait(45);
+          scene.delete('prod');
+          assert.equal(await last(30), isMoved ? 'held: karpenter-active' : 'due');
+          assert.equal(scene.isRunning(id), isMoved);
+        });
+      }
+    }
+
     for (const isMoved of [false, true]) {
       it(`is ${isMoved ? 'held if polls go on after' : 'reaped once'} its own Karpenter has stopped`, async () => {
         scene.polling.add('prod');
         scene.setApiDeployment('prod', 'down');
         scene.cluster.karpenterPods.add('clusters-prod');
         scene.delete('prod');
-        assert.equal(await last(60), 'waiting');
+        assert.equal(await last(20), 'waiting');
         scene.cluster.karpenterPods.clear();
         if (!isMoved) scene.polling.clear();
         assert.equal(await last(15), isMoved ? 'held: karpenter-active' : 'due');

@@ -57,7 +57,6 @@ const HOLDS = [
     ['hold: api-answers', '  apiAnswers,', '', among('no grace')],
     ['hold: launched-after-deletion', '  launchedAfterDeletion,', '', among('silent migration')],
     ['hold: karpenter-active', '  karpenterActive,', '', among('trail')],
-    ['hold: mass-disappearance', '  massDisappearance,', '', among('burst')],
     ['require-tag: the hold', '  missingTag,', '', unit('required-tag')],
     ['hold: keep-tag', '  keepTag,', '', unit('holds')],
   ]),
@@ -93,17 +92,8 @@ const HOLDS = [
   ...inFile('pass/delete/journal', [
     ['hold: a termination dates from its sending', '          at,\n', '', unit('cut-off')],
   ]),
-  ...inFile('ledger/mass-disappearance', [
-    ['mass: over 15 minutes', 'const WINDOW = ', 'const WINDOW = 0 * ', among('burst')],
-    ['mass: an orderly teardown is none', 'if (looksOrderly &&', 'if (false &&', unit('teardown')],
-    ['mass: an accident is not part of an earlier CI run', 'isOwn(next) !== isOwn(old)', 'false', unit('bursts')],
-    ['mass: a later CI run does not speak for it', 'one.to <= Date.parse(at) && ', '', unit('bursts')],
-    ['mass: the tail of a prune is no CI run', ' && !mayBeTailOfAbrupt(gone, departed)', '', unit('bursts')],
-    ['mass: the gate waits for a burst to end', 'return isBurst ?', 'return false ?', unit('bursts')],
-  ]),
-  ...inFile('ledger/transition', [['mass: not emptied by our hand', 'isUntouched && ', '', unit('teardown')]]),
   ...inFile('ledger/sighting', [
-    ['mass: however passes fall', 'hasVanished ? ', 'false ? ', unit('aftermath')],
+    ['a vanished cluster was last seen by the last pass', 'hasVanished ? ', 'false ? ', unit('aftermath')],
     ['hold: an opt-out on the control plane', '...onPlane, ', '', unit('teardown')],
   ]),
   ...inFile('model/intent', [
@@ -191,17 +181,11 @@ const DECIDING = [
     ["grace: the gate does not cut the cluster's own", ' && intent.gracePeriod === undefined', '', among('intent')],
     ['grace: longer for --auto-adopt', ": 'autoAdoptGrace'", ": 'gracePeriod'", among('neighbours')],
     ['grace: again after the API stops', 'Math.max(start, silentSince ?? 0)', 'start', unit('teardown')],
-    ['grace: long enough for CloudTrail', 'pollsFrom && silenceCountsFrom(pollsFrom)', 'false', among('trail')],
-    ['grace: long enough to tell a mass disappearance', "=== 'unfinished'", "=== ''", among('burst')],
+    ['grace: long enough for CloudTrail', 'listening && silenceCountsFrom(listening)', 'false', among('trail')],
   ]),
   ...inFile('ledger/phase', [['grace: from the adoption', 'adoption?.at ?? ', '']]),
   ...inFile('plan/cloudtrail', [
-    [
-      "CloudTrail: our own Karpenter's polls",
-      'Math.max(Date.parse(sighting.stoppedAt), ownStopped) + OWN_KARPENTER_LINGERS',
-      '1',
-      among('trail'),
-    ],
+    ["CloudTrail: our own Karpenter's polls", 'stopped + OWN_KARPENTER_LINGERS', '1', among('trail')],
   ]),
   ...inFile('plan/actions', [
     ['kinds: only those enabled', '!settings.resources.includes(kind) || ', ''],
@@ -233,7 +217,7 @@ const DECIDING = [
     ['unstick: no launch in between', 'madeAt(one) >= Date.parse(since)', 'false', unit('finishing')],
   ]),
   ...inFile('plan/enforce', [['--enforce', 'enforce.length === 0 ||', 'true ||']]),
-  ...inFile('plan/order', [
+  ...inFile('plan/bounds', [
     ['the cap', 'ready.slice(0, room)', 'ready'],
     ['the cap: a call in doubt counts', 'inFlight.has(resource.id) || ', '', unit('deleting')],
   ]),
@@ -245,7 +229,7 @@ const ACTING = [
     ['a what-if writes nothing', 'if (whatIf) {', 'if (false) {'],
     ['--only', '{ names, atHome: names && true }', '{}'],
     ["--only opens no other's gate", "names?.includes(cluster.infraID ?? '') ?? true", 'true', among('burst')],
-    ['the cap: reactions share it', '(reactTo ? ', '(false ? ', among('react')],
+    ['the cap: reactions share it', 'reactTo && terminatedSinceLastPass(pass, ledger)', '0', among('react')],
     ['brake: no gate goes on', ' && !permit.mayBeSuspended', '', among('controls')],
     [
       'gate: opens before the ledger is read',
@@ -263,23 +247,43 @@ const ACTING = [
   ]),
   ...inFile('pass/store/update', [
     ['--only writes no other record', 'ledger.store(names)', 'ledger.store()'],
-    ['mass: a failed pass saw nothing', 'recorded = !failures.some(', 'recorded = ![].some(', unit('aftermath')],
+    [
+      'a pass that could not write saw nothing',
+      'recorded = !failures.some(',
+      'recorded = ![].some(',
+      unit('aftermath'),
+    ],
     ['gate: its last state reaches the ledger', '      lastWords,\n', '', unit('gate')],
   ]),
   ...inFile('pass/scan', [
     ['scan writes nothing', '      const survey = ', '      await ledger.store();\n      const survey = '],
   ]),
   ...inFile('pass/delete/execute', [
-    ['recheck', 'this.approved(kind, tasks)', 'tasks'],
-    ['recheck: before unsticking', 'clusters: [progress]', 'clusters: []', among('unstick')],
+    ['recheck', 'await this.clearToSend(scope, kind, batch.tasks)', 'batch.tasks'],
+    [
+      'recheck: before unsticking',
+      "await recheck.examine([progress], 'instances', { needsNewLook: true })",
+      '{ revisions: [], clusters: [progress], expiresAt: Infinity }',
+      among('unstick'),
+    ],
     ['recheck: decides again', 'task.result ?? (', '('],
     ['unstick: no other finalizer', 'plane.finalizers.filter(', '[].filter(', among('unstick')],
   ]),
   ...inFile('pass/delete/recheck', [
     ['recheck: old evidence', 'const OBSERVATION_KEEPS = ', 'const OBSERVATION_KEEPS = 1e6 * '],
     ['recheck: a slow answer', 'const APPROVAL_KEEPS = ', 'const APPROVAL_KEEPS = 1e6 * '],
-    ['recheck: news from the watch', ' && isCurrent(answer)', '', unit('last-moment')],
-    ['failed read: the recheck', 'return refused(answers);', 'return answers;', unit('last-moment')],
+    [
+      'recheck: news from the watch',
+      '[] : clusters.filter((of) => this.isCurrent(of))',
+      '[] : clusters',
+      unit('last-moment'),
+    ],
+    [
+      'failed read: the recheck',
+      'failure);\n    return refused(revisions);',
+      'failure);\n    return { revisions, clusters: revisions.map(({ of }) => of), expiresAt: Infinity };',
+      unit('last-moment'),
+    ],
     ['brake: before every batch', '        this.permit.checkBrake(),\n', ''],
   ]),
   ...inFile('pass/delete/permit', [

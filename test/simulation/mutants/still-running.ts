@@ -9,7 +9,16 @@ export const STILL_RUNNING: Mutant[] = [
   ['a launch in an outage', 'ledger/signs', 'late ?? launchFromOutage(record, observation)', 'late', RUNNING],
   ['an unknown hold', 'plan/holds/index', '  unknownHold,\n', '', RUNNING],
   ['an unknown hold is kept', 'ledger/transition', ', ...unknownHolds(record)]', ']', RUNNING],
-  ['a late trail', 'pass/read/survey', 'value && whyTrailIsLate(value, window)', 'undefined', RUNNING],
+  ['a late trail', 'pass/read/trail', 'whyTrailIsLate(trail, listening, at)', 'undefined', RUNNING],
+  ['a busy trail is never idle', 'plan/cloudtrail', 'isWhole ? IDLE_FOR', 'true ? IDLE_FOR', RUNNING],
+  [
+    'an idle trail must reach past the stop',
+    'plan/cloudtrail',
+    'Math.max(since + POLLS_WITHIN, ',
+    'Math.max(',
+    RUNNING,
+  ],
+  ['two Karpenters side by side', 'plan/cloudtrail', 'caller !== poll.caller &&', 'false &&', RUNNING],
   ['a balancer that serves others', 'plan/keep', '!going.has(id)', 'false', RUNNING],
   ["a balancer's groups", 'plan/keep', '[id, ...(traffic?.groups ?? [])]', '[id]', RUNNING],
   [

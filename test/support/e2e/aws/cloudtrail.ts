@@ -9,8 +9,16 @@ const KEPT_FOR = 90 * 24 * 3_600_000;
 
 export const KARPENTER_AGENT = 'aws-sdk-go-v2/1.36.3 ua/2.1 os/linux lang/go#1.24 api/ec2#1.211.0 karpenter.sh-1.8.6';
 
+/** AWS's own examples leave the access key empty. */
+const identityOf = (session) => ({
+  type: 'AssumedRole',
+  principalId: `AROAEXAMPLE:${session}`,
+  arn: `arn:aws:sts::123456789012:assumed-role/karpenter/${session}`,
+  accessKeyId: '',
+});
+
 /** The event of a DescribeInstances call for a cluster's instances, as Karpenter makes it. */
-export function pollEvent(infraID, at, userAgent = KARPENTER_AGENT) {
+export function pollEvent(infraID, at, userAgent = KARPENTER_AGENT, session = '1767600000000000000') {
   const filter = (name, ...values) => ({ name, valueSet: { items: values.map((value) => ({ value })) } });
   const items = [
     filter('tag-key', 'karpenter.sh/nodepool'),
@@ -21,7 +29,7 @@ export function pollEvent(infraID, at, userAgent = KARPENTER_AGENT) {
   const seconds = Math.floor(new Date(at).getTime() / 1000) * 1000;
   const json = JSON.stringify({
     eventVersion: '1.10',
-    userIdentity: { type: 'AssumedRole' },
+    userIdentity: identityOf(session),
     eventTime: new Date(seconds).toISOString().replace('.000', ''),
     eventSource: 'ec2.amazonaws.com',
     eventName: 'DescribeInstances',
@@ -41,6 +49,7 @@ export function eventOf({ userAgent, params }, at) {
   }));
   const json = JSON.stringify({
     eventName: 'DescribeInstances',
+    userIdentity: identityOf('served'),
     userAgent,
     requestParameters: { filterSet: { items } },
   });
