@@ -32,7 +32,7 @@ function meaningOf(group: [ClusterReport, ...ClusterReport[]]): string {
     case 'unclaimed':
       return hasSignOfLife(first)
         ? "It may be someone's running cluster, so it is not offered for adoption. If it is, disown it."
-        : `Never reaped unless you adopt it: ${why('nothing proves that it was ours')}. Adopt it if it is dead and yours, or disown it if it is someone else's.`;
+        : `Never reaped unless you adopt it: ${why('nothing proves that it was ours')}. If it is someone else's, disown it.`;
     case 'unknown':
       return `Not reaped: ${first.reason}. Any figures are the last known.`;
     case 'clean':

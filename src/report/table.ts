@@ -95,6 +95,7 @@ function findingsInWords(report: Report): string {
     unclaimed.clusters > 0 && `${leftInWords(unclaimed, 'unclaimed')}, which may be someone else's`,
     unknown > 0 && `${plural(unknown, 'cluster')} could not be checked`,
   ].filter(Boolean);
+  if (machines > 0 && findings.length === 1) return `nothing to reap, but ${findings[0]}.`;
   if (findings.length > 0) return `${findings.join('; ')}.`;
   if (report.clusters.some(isLeaking)) return 'nothing to reap yet.';
   return sawEverything(report) ? 'no leaks.' : 'no leaks in what could be read.';

@@ -38,7 +38,7 @@ function populate(sandbox: Sandbox): SandboxResource | undefined {
       aws.add('instances', infraID, { createdAt, name: `ip-10-0-${days}-${n}.ec2.internal` });
     if (name === 'test') aws.add('launch-templates', infraID, { createdAt, name: 'karpenter.k8s.aws/7215' });
   }
-  const guarded = aws.all().find(({ tags }) => tags[TAG.eksClusterName] === STUCK);
+  const guarded = aws.all().findLast(({ tags }) => tags[TAG.eksClusterName] === STUCK);
   if (guarded) guarded.protections = ['disableApiTermination'];
   return guarded;
 }
@@ -61,7 +61,7 @@ function finishTeardown({ cluster }: Sandbox): void {
 /** What the pass did to a cluster, or else how the cluster stands. */
 function inBrief(cluster: ClusterReport, now: number): string {
   const done = actionGroups(cluster.resources)
-    .filter(({ action }) => action !== 'none')
+    .filter(({ action }) => action !== 'none' && action !== 'deferred')
     .map(({ summary }) => summary);
   return done.join('; ') || (unstickInWords(cluster) ?? cluster.reason ?? whose(cluster, now) ?? '');
 }
@@ -106,13 +106,14 @@ export const demoCommand: Handler = async (run) => {
 
   const due = [STUCK, 'test-q9r8s'];
   const rehearsal = await passAfter(30, true);
-  tell('The grace period is over. A dry run says what would go.', rehearsal, due);
-  tell('A real pass. One instance is protected, which shields no other.', await passAfter(1), due);
+  tell('The grace period is over. A dry run says what would go first.', rehearsal, due);
+  tell('A real pass. A Karpenter that still ran would replace what it lost.', await passAfter(1), due);
+  tell('None did, so a second wave goes. One instance is protected.', await passAfter(10), due);
 
   if (guarded) guarded.tags[TAG.force] = 'true';
-  tell(`An operator tags that instance ${TAG.force}=true.`, await passAfter(4), [STUCK]);
+  tell(`An operator has tagged it ${TAG.force}=true.`, await passAfter(10), [STUCK]);
   await passAfter(5);
-  tell('Two passes have found no instance, so --unstick lets the deletion go on.', await passAfter(5), [STUCK]);
+  tell('No instance is left, so --unstick lets the deletion go on.', await passAfter(5), [STUCK]);
   finishTeardown(sandbox);
   tell('Whatever lacked proof, or showed a sign of life, still runs.', await passAfter(5));
 
