@@ -150,8 +150,10 @@ describe('selftest', () => {
       return { failing: ['terminated'], unchecked: AFTER_TERMINATING };
     },
     async 'instances end that should not'() {
-      const spared = () => idsOf('live', 'kept', 'protected', 'untagged');
-      aws.proxy.after(byRole('TerminateInstances'), async () => aws.terminate(...(await spared())));
+      aws.proxy.after(byRole('TerminateInstances'), async () => {
+        const spared = await aws.surviving(await idsOf('live', 'kept', 'protected', 'untagged'));
+        if (spared.length > 0) await aws.terminate(...spared);
+      });
       const failing = ['live', 'kept', 'protected', 'untagged'];
       return { flags: '--require-tag reaped-by=east', failing, unchecked: ['force'] };
     },

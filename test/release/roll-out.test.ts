@@ -113,6 +113,7 @@ describe('docs/chart.md', () => {
     await helm('install', USUAL_RELEASE, join(command, '../../chart'), '-f', valuesFile({ ...BASE, dryRun: false }));
     // Helm leaves alone a CRD that an earlier test installed.
     await kube.useRecordCRD(crd);
+    await helm('upgrade', USUAL_RELEASE, CHART, '--reset-then-reuse-values');
     assert.match((await runPass({ status: 1 })).output, /CRD is out of date/);
     await reader.paste('Upgrade');
     await reader.paste('Change a setting');

@@ -33,11 +33,26 @@ describe("selftest's parts", () => {
     assert.deepEqual([ours, copy, template].map(aws.exists, aws), [false, true, true]);
   });
 
-  it('wait for a poll that CloudTrail delivers late, and fail if none comes', async () => {
-    assert.equal((await checkTrail(actors, plan, sandbox.clock.now())).status, 'fail');
-    sandbox.clock.advance(60 * MINUTE);
-    sandbox.aws().polls.push({ infraID: 'test-live', at: toTime(sandbox.clock.now()) });
-    assert.equal((await checkTrail(actors, plan, sandbox.clock.now())).status, 'ok');
+  function trailWith(...polls) {
+    const at = toTime(sandbox.clock.now());
+    sandbox.aws().polls.push(...polls.map(([infraID, caller]) => ({ infraID, caller, at })));
+    return checkTrail(actors, plan, sandbox.clock.now());
+  }
+
+  it("wait for the test's poll, which CloudTrail delivers late, and say whether a real one was read too", async () => {
+    assert.deepEqual(await trailWith([plan.name, 'sre']), { status: 'ok', detail: "the test's own imitation" });
+    assert.match((await trailWith([plan.name, 'sre'], ['web', 'karpenter'])).detail, /and a real Karpenter's/);
+  });
+
+  it("fail if no poll has the test's name, however many others are read", async () => {
+    const { status, detail } = await trailWith(['web', 'karpenter']);
+    assert.deepEqual([status, detail], ['fail', "the test's own poll did not show within 10m"]);
+  });
+
+  it('fail if an event does not say who made the call', async () => {
+    const { status, detail } = await trailWith([plan.name, 'sre'], ['web', undefined]);
+    assert.equal(status, 'fail');
+    assert.match(detail, /userIdentity/);
   });
 
   it('fail if a price list can be read and has no instance in it', async () => {

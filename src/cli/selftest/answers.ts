@@ -39,28 +39,39 @@ export async function leaveTrail({ user, clock, signal }: Actors, { scope, name 
   return clock.now();
 }
 
-/** Waits for that call, or for a real Karpenter's, which shows more. */
+const UNRELIABLE = 'Until that is mended, opt each cluster out before you migrate it. Please report this.';
+
+/**
+ * Waits for that call, and reads it as a pass would: by its user agent, the cluster's name in its filters, and its caller.
+ * Real Karpenters' calls of the same minutes are read too.
+ */
 export async function checkTrail(actors: Actors, { scope, name }: TestPlan, calledAt: number): Promise<Finding> {
   const { reaper, settings, signal } = actors;
   const window = {
-    since: toTime(calledAt - 15 * MINUTE),
+    since: toTime(calledAt - 5 * MINUTE),
     from: toTime(calledAt - MINUTE),
     to: toTime(calledAt + MINUTE),
   };
-  const read = (): Promise<Poll[] | Failure> =>
-    attempt(
-      reaper
-        .in(scope, signal)
-        .karpenterPolls(window)
-        .then(({ polls }) => polls),
-    );
-  const polls = await poll(actors, settings.timeout, read, (found) => found instanceof Failure || found.length > 0);
-  signal.throwIfAborted();
-  if (polls instanceof Failure) return failed(polls.message, polls.cure);
-  if (polls.length > 0)
-    return shown(polls.some(({ infraID }) => infraID !== name) ? "a real Karpenter's" : "the test's own imitation");
-  return failed(
-    `no poll showed within ${formatDuration(settings.timeout)}, not even the test's own`,
-    'A pass waits 10 minutes for one, and takes silence for death. If --timeout was as long, do not rely on --cloudtrail, and please report this.',
+  const isOwn = ({ infraID }: Poll): boolean => infraID === name;
+  const trail = await poll(
+    actors,
+    settings.timeout,
+    () => attempt(reaper.in(scope, signal).karpenterPolls(window)),
+    (answer) => answer instanceof Failure || answer.polls.some(isOwn),
   );
+  signal.throwIfAborted();
+  if (trail instanceof Failure) return failed(trail.message, trail.cure);
+  if (!trail.polls.some(isOwn)) {
+    return failed(
+      `the test's own poll did not show within ${formatDuration(settings.timeout)}`,
+      `A pass waits 10 minutes for a poll, and takes silence for death. ${UNRELIABLE}`,
+    );
+  }
+  if (trail.polls.some(({ caller }) => caller === undefined)) {
+    return failed(
+      'an event has neither userIdentity.arn nor userIdentity.accessKeyId',
+      `A pass tells two Karpenters apart by those. ${UNRELIABLE}`,
+    );
+  }
+  return shown(trail.polls.every(isOwn) ? "the test's own imitation" : "the test's own, and a real Karpenter's");
 }
