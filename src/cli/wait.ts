@@ -3,7 +3,7 @@ import { Failure, attempt, problemOf, usageError } from '../model/failure.ts';
 import { isFinished } from '../model/finished.ts';
 import { EXIT } from '../model/names.ts';
 import type { Ports } from '../model/ports.ts';
-import { inTheWay, namesInWords, typesInWords, type Remains } from '../model/remains.ts';
+import type { Remains } from '../model/remains.ts';
 import type { ClusterReport, PrintedReport, Report, ResourceReport } from '../model/report.ts';
 import { isInstanceKind } from '../model/resource.ts';
 import { sameScope } from '../model/scope.ts';
@@ -22,6 +22,7 @@ import type { Invocation } from './invocation.ts';
 import { onePass } from './one-pass.ts';
 import { showReport, statusOf } from './outcome.ts';
 import { withSameFlags } from './same-flags.ts';
+import { emptinessInWords, unknownTarget, whyNeverEmpty, whyNotEmpty } from './wait-empty.ts';
 import { WaitLimit } from './wait-limit.ts';
 import { terminalWidth } from './width.ts';
 
@@ -75,18 +76,6 @@ function remainsIn(report: PrintedReport): Remains[] {
   return (report.remains ?? []).filter((one) => entries.length === 0 || entries.some((entry) => sameScope(entry, one)));
 }
 
-/** Why a wait for `empty` is not over, if it is not. `state` is why one for `clean` is not. */
-function whyNotEmpty(report: PrintedReport, state: string | undefined): string | undefined {
-  const lists = remainsIn(report);
-  const left = lists.flatMap(inTheWay);
-  const isUnconfirmed = left.some(({ confirmed }) => !confirmed);
-  const doubt = isUnconfirmed ? ' (some may be gone: EC2 could not be asked, and `doctor` says why)' : '';
-  if (left.length > 0) return `${state ? `${state}; ` : ''}in the way: ${namesInWords(left)}${doubt}`;
-  const unread = lists.find(({ inconclusive }) => inconclusive);
-  if (state !== undefined || (report.remains && !unread)) return state;
-  return `what is left could not be listed: ${(unread ?? report).errors[0]?.message ?? 'the check was cut off'}`;
-}
-
 /** Whether neither more passes nor normal teardown can finish it before the deadline. */
 function isHopeless(entry: ClusterReport, deadline: number): boolean {
   const { verdict, reapAfter, nextWaveAt, controlPlane, phase, resources } = entry;
@@ -96,16 +85,6 @@ function isHopeless(entry: ClusterReport, deadline: number): boolean {
   if (controlPlane !== undefined || (phase ?? 'gone') !== 'gone') return false;
   if (nextWaveAt) return Date.parse(nextWaveAt) > deadline;
   return verdict === 'waiting' && Date.parse(reapAfter ?? '') > deadline && !resources.some(isGoing);
-}
-
-function emptinessInWords(report: PrintedReport, forEmpty: boolean): string {
-  const lists = remainsIn(report);
-  const left = lists.flatMap(inTheWay);
-  if (left.length > 0) return ` It is not empty: ${typesInWords(left)} left, which \`--for empty\` waits for.`;
-  if (!forEmpty) return '';
-  return lists.every(({ complete }) => complete)
-    ? ' It is empty: nothing is in the way.'
-    : ' It is empty, as far as could be read.';
 }
 
 /** What the passes of one wait have done. */
@@ -130,7 +109,7 @@ function showFinished(run: Invocation, report: PrintedReport, infraID: string, d
       ? `${infraID} is ${cleanInWords(...entries)}.`
       : `No pass has seen ${infraID}, and nothing of it was found. ${whereSearched(report, 20)}`;
   const work = run.command === 'reap' ? ` ${doneInWords(done)}` : '';
-  const line = found + work + emptinessInWords(report, forEmpty);
+  const line = found + work + emptinessInWords(remainsIn(report), forEmpty);
   if (run.settings.output === 'table')
     print(`\n${new Page(run.colour, terminalWidth()).text(line, { tone: 'green' }).toString()}`);
   else run.log.info({ infraID }, line);
@@ -142,6 +121,12 @@ function showGivenUp(run: Invocation, report: Report, infraID: string, why: stri
   const failure = new Failure('timeout', `${infraID} is not ${why}`, { code, cure });
   run.log.error({ source: 'pass', cure }, failure.message);
   return showReport(run, { ...report, skippedFor: undefined, errors: [...report.errors, problemOf('pass', failure)] });
+}
+
+function showUnknown(run: Invocation, report: PrintedReport, infraID: string): number {
+  const failure = unknownTarget(report, infraID);
+  run.log.error({ source: 'settings', cure: failure.cure }, failure.message);
+  return showReport(run, { ...report, errors: [...report.errors, problemOf('settings', failure)] });
 }
 
 /** Until the plan says to look again. But no watch tells a wait of a change here, so it also polls, ever more slowly. */
@@ -177,6 +162,8 @@ export async function waitUntilFinished(
   let only = given;
   let remembered: Scanned['record'];
   let last: { report: Report; state: string } | undefined;
+  let isKnown = false;
+  let wasFutile = false;
   for (;;) {
     // A look that the deadline cut short would show nothing but that.
     const isLast = limit.left === 0;
@@ -200,8 +187,19 @@ export async function waitUntilFinished(
     }
     done.unstuck ??= entries.find(({ unstick }) => unstick?.action === 'deleted')?.controlPlane;
 
-    const state = forEmpty ? whyNotEmpty(report, stateOf(looked)) : stateOf(looked);
+    const lists = remainsIn(report);
+    isKnown ||=
+      entries.length > 0 ||
+      lists.some(({ inconclusive }) => !inconclusive) ||
+      (remembered ?? looked.unfinished) !== undefined;
+    const state = forEmpty ? whyNotEmpty(report, lists, stateOf(looked)) : stateOf(looked);
+    if (state === undefined && forEmpty && !isKnown) return showUnknown(run, report, only);
     if (state === undefined) return showFinished(run, report, only, done, forEmpty);
+    // It takes two looks in a row, since EC2 may list an interface for a moment after its instance has gone.
+    const futile = forEmpty ? whyNeverEmpty(report, lists) : undefined;
+    if (futile && wasFutile)
+      return showGivenUp(run, report, only, `empty, and waiting cannot help: ${futile}`, 'hopeless');
+    wasFutile = futile !== undefined;
     if (isReap && entries.length > 0 && entries.every((entry) => isHopeless(entry, clock.now() + limit.left))) {
       return showGivenUp(
         run,
@@ -223,7 +221,7 @@ export async function waitUntilFinished(
 
     log.info({ infraID: only }, `waiting for ${only}: ${state}`);
     showProgress(`waiting for ${only}`);
-    const pause = pauseBeforeNextLook(looked, limit.elapsed, ports);
+    const pause = wasFutile ? pauseAfter(0) : pauseBeforeNextLook(looked, limit.elapsed, ports);
     // A timer may fire a moment early.
     const stopped = await attempt(clock.sleep(Math.min(pause, limit.left + 5), run.signal));
     if (stopped) return showGivenUp(run, last.report, only, `finished yet, and the wait was stopped: ${last.state}`);

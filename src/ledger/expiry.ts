@@ -1,20 +1,11 @@
 /** When a clean cluster's record is archived, and when it goes. */
-import type { Verdict } from '../model/names.ts';
-import type { Observation } from '../model/observation.ts';
 import { lastIncidentAt, type ClusterRecord } from '../model/record.ts';
 import type { ScopeReport } from '../model/report.ts';
 import { scopeKey } from '../model/scope.ts';
 import { isHere, type Snapshot } from '../model/snapshot.ts';
 import { lossesIn } from './deletions.ts';
+import { mayStillBill, type Judged } from './leftovers.ts';
 import { DAY } from '../model/values.ts';
-
-/** What expiry needs of a cluster's plan. */
-interface Judged {
-  infraID: string;
-  verdict: Verdict;
-  record?: ClusterRecord;
-  observation: Observation;
-}
 
 /** Whether it terminated instances, or had a teardown that leaked or stuck, less than --history-retention ago. */
 export const isHistory = ({ status }: ClusterRecord, { settings, now }: Snapshot): boolean =>
@@ -31,11 +22,17 @@ export function pastRetention(plans: Judged[], scopes: ScopeReport[], snapshot: 
     plans.filter(({ verdict }) => verdict === 'unclaimed' || verdict === 'unknown').map((one) => one.infraID),
   );
   const unread = new Set(scopes.filter(({ readable }) => !readable).map(scopeKey));
-  return plans.filter(({ infraID, verdict, record, observation: { kinds } }) => {
+  return plans.filter((plan) => {
+    const {
+      infraID,
+      verdict,
+      record,
+      observation: { kinds },
+    } = plan;
     const since = record?.status.cleanSince;
     if (verdict !== 'clean' || !since || now < Date.parse(since) + settings.retention || isHere(fleet, infraID))
       return false;
-    if (countsTowardLimit(record, snapshot)) return false;
+    if (countsTowardLimit(record, snapshot) || mayStillBill(plan, snapshot)) return false;
     // Without its record, its machines would no longer be reported.
     if (kinds.machines && kinds.machines.value?.length !== 0) return false;
     // Nor would a namesake elsewhere be looked for, and one in a place that was not read could be adopted automatically.

@@ -37,5 +37,7 @@ export interface Explanation {
   /** What the deletion of such a HostedCluster waits for. */
   blockers: Blocker[];
   clusters: ClusterExplanation[];
+  /** For an infraID that has no verdict: all that has its tags. */
+  remains?: Remains[];
   errors: Problem[];
 }

@@ -12,6 +12,7 @@ import { resourcesIn, unreadableKinds } from '../model/observation.ts';
 import { isLeak } from '../plan/actions.ts';
 import { leakingAfter } from '../plan/leak-count.ts';
 import { leftAfter, resultOf, type Progress } from '../plan/progress.ts';
+import { billingStatus } from './billing.ts';
 import { deletionsAfter } from './deletions.ts';
 import { refusalsAfter } from './refusals.ts';
 
@@ -88,6 +89,7 @@ export function concluded(progress: Progress): ClusterRecord | undefined {
     lastRefusal: isOver ? undefined : (progress.refusal ?? last.lastRefusal),
     refusals: isOver ? undefined : refusalsAfter(last, progress),
     ...teardownAfter(last, progress),
+    ...billingStatus(progress),
     ...past,
   };
   return { ...transition(record, { type: 'judged', holds: plan.holds.map(({ reason }) => reason) }), status };

@@ -15,6 +15,7 @@ import { cluesTo } from '../plan/ownership/clues.ts';
 import { keptByTag } from '../plan/keep.ts';
 import { leftAfter, remaining, resultOf, unstickResultOf, type ActionResult, type Progress } from '../plan/progress.ts';
 import type { ClusterPlan } from '../plan/cluster-plan.ts';
+import { billingOf, otherLeftovers } from './billing.ts';
 
 const isBilled = (resource: Resource): boolean => chargesOf(resource).length > 0;
 
@@ -28,12 +29,13 @@ function priceIn({ prices }: Progress, resource: Resource): Pick<ResourceReport,
 export function costOf(progress: Progress): Pick<ClusterReport, 'costPerHour' | 'unpriced'> {
   const { verdict, observation } = progress.plan;
   if (!observation.kinds.instances?.value || verdict === 'live' || verdict === 'foreign') return { costPerHour: null };
-  const billed = remaining(progress).filter(({ resource }) => isBilled(resource));
-  const known = billed.flatMap(({ resource }) => progress.prices.get(resource.id) ?? []);
-  const total = Math.round(sum(known.map(({ dollars }) => dollars)) * 1e6) / 1e6;
+  const planned = remaining(progress).filter(({ resource }) => isBilled(resource));
+  const billed = [...planned.map(({ resource }) => priceIn(progress, resource)), ...otherLeftovers(progress)];
+  const known = billed.filter(({ costPerHour }) => typeof costPerHour === 'number');
+  const total = Math.round(sum(known.map(({ costPerHour }) => costPerHour ?? 0)) * 1e6) / 1e6;
   return {
     costPerHour: known.length === 0 && billed.length > 0 ? null : total,
-    unpriced: billed.length - known.filter(({ isPartial }) => !isPartial).length || undefined,
+    unpriced: billed.length - known.filter(({ partlyPriced }) => !partlyPriced).length || undefined,
   };
 }
 
@@ -120,6 +122,7 @@ export function summarise(progress: Progress): ClusterReport {
     deleted: deleted.length > 0 ? countKinds(deleted) : undefined,
     ...left,
     ...costOf(progress),
+    billing: billingOf(progress),
     countedWith: countedWith(plan),
     phase: here.phase,
     cause: plan.standing?.cause,

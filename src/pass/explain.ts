@@ -23,7 +23,7 @@ import { recordDryRun } from './delete/execute.ts';
 import { searchArchive } from './store/archive.ts';
 import { Ledger } from './store/ledger.ts';
 import { placesToSearch, type Destination } from './read/places.ts';
-import { remainsOfPlanned } from './read/remains.ts';
+import { remainsOfPlanned, remainsOfTarget } from './read/remains.ts';
 import { Survey, isDueOrUnclaimed } from './read/survey.ts';
 
 interface Subject {
@@ -101,7 +101,22 @@ async function readHolders(pass: Pass, plan: ClusterPlan): Promise<Details['hold
   );
 }
 
-type Findings = Pick<Explanation, 'answer' | 'blockers' | 'clusters'>;
+type Findings = Pick<Explanation, 'answer' | 'blockers' | 'clusters' | 'remains'>;
+
+/** A cluster that was gone before the first pass, and left nothing of Karpenter's, has no verdict. It may have machines. */
+async function explainStranger(pass: Pass, ledger: Ledger, survey: Survey, infraID: string): Promise<Findings> {
+  const remains = await remainsOfTarget(pass, ledger, survey, infraID);
+  if (remains.some(({ items }) => items.length > 0)) {
+    const answer = `No HostedCluster or ClusterRecord has the infraID ${infraID}, and nothing of Karpenter's does, so no pass reports or deletes what has its tags. That may be a running cluster's.`;
+    return { answer, blockers: [], clusters: [], remains };
+  }
+  for (const error of remains.flatMap(({ inconclusive, errors }) => (inconclusive ? errors : [])))
+    pass.note('error', error);
+  throw usageError(
+    `nothing is known of ${infraID}: no HostedCluster, ClusterRecord or AWS resource has that infraID`,
+    `Give an infraID that \`scan\` lists, a HostedCluster as namespace/name, or an instance ID. ${howFarBack(ledger)}`,
+  );
+}
 
 async function investigate(pass: Pass, ledger: Ledger, target: string, isWhatIf: boolean): Promise<Findings> {
   // A sample of the archive, or all of a small one, shows how far back the ledger goes.
@@ -112,12 +127,7 @@ async function investigate(pass: Pass, ledger: Ledger, target: string, isWhatIf:
   const survey = new Survey(pass, ledger);
   const clusters = await survey.all({ names, needsTrail: isDueOrUnclaimed });
   for (const isEnforced of [true, false]) await recordDryRun(pass, survey.journal, isEnforced);
-  if (clusters.length === 0 && answer === null) {
-    throw usageError(
-      `nothing is known of ${target}: no HostedCluster, ClusterRecord or Karpenter resource has that infraID`,
-      `Give an infraID that \`scan\` lists, a HostedCluster as namespace/name, or an instance ID. \`scan --only\` lists whatever else has the tags of an infraID. ${howFarBack(ledger)}`,
-    );
-  }
+  if (clusters.length === 0 && answer === null) return explainStranger(pass, ledger, survey, target);
   const lastPass = ledger.lastResults?.isPartial ? undefined : ledger.lastResults?.report;
   // Explaining deletes nothing, so it needs no right to read the brake.
   const brake = await readBrake(pass);

@@ -17,7 +17,7 @@ import { Permit } from './delete/permit.ts';
 import { Recheck } from './delete/recheck.ts';
 import { closeGates, openFinishedGates, openOverdueGates, openUnwantedGates } from './gate.ts';
 import { PassLease } from './lease.ts';
-import { mayBeFinished, remainsOfNewlyClean, remainsOfPlanned } from './read/remains.ts';
+import { mayBeFinished, remainsOfClean, remainsOfPlanned } from './read/remains.ts';
 import { Survey, reportOf } from './read/survey.ts';
 import { lookOnly } from './scan.ts';
 import { isForAll, type Selection } from './selection.ts';
@@ -48,6 +48,7 @@ interface Reached extends Partial<Updated> {
   failure?: Failure;
   survey?: Survey;
   permit?: Permit;
+  remains?: Remains[];
 }
 
 export async function reap(ports: Ports, settings: Settings, options: ReapOptions): Promise<Reaped> {
@@ -64,18 +65,16 @@ export async function reap(ports: Ports, settings: Settings, options: ReapOption
     const results = hasResults ? await pass.step(() => saveResults(pass, reached, options)) : undefined;
     await pass.step(() => emitEvents(pass));
     await pass.step(() => lease.giveBack());
-    // Last, so that neither a deletion nor another pass waits for it.
-    const remains = await pass.step(() => listRemains(pass, reached, options));
     const only = options.only === undefined ? undefined : reached.names?.[0];
     return {
-      report: { ...reportOn(pass, reached), only, remains: remains instanceof Failure ? undefined : remains },
+      report: { ...reportOn(pass, reached), only, remains: reached.remains },
       results: results instanceof Failure ? undefined : results,
       target: reached.names?.[0],
     };
   });
 }
 
-async function runPass(pass: Pass, lease: PassLease, selection: Selection): Promise<Reached> {
+async function runPass(pass: Pass, lease: PassLease, selection: ReapOptions): Promise<Reached> {
   const holder = await pass.step(() => lease.take(isForAll(selection) ? LEASE_PATIENCE : 0));
   const holdsLease = holder === undefined;
 
@@ -97,7 +96,18 @@ async function runPass(pass: Pass, lease: PassLease, selection: Selection): Prom
   const survey = new Survey(pass, updated.ledger);
   const permit = new Permit(pass);
   const failure = await pass.step(() => searchAndReap(pass, selection, updated, { lease, survey, permit }));
-  return { ...updated, survey, permit, failure };
+  if (failure) return { ...updated, survey, permit, failure };
+
+  // After every deletion, so that none waits for it, and before expiry, which spares a cluster whose leftovers bill.
+  const { ledger, names } = updated;
+  const remains = await pass.step(() => listRemains(pass, ledger, survey, selection));
+  if (remains instanceof Failure) return { ...updated, survey, permit, failure: remains };
+  const last = await pass.step(async () => {
+    const plans = survey.journal.clusters.map(({ plan }) => plan);
+    if (!names) await expireRecords(pass, ledger, plans, survey.scopes ?? []);
+    survey.journal.revise(await survey.returned());
+  });
+  return { ...updated, survey, permit, remains, failure: last instanceof Failure ? last : undefined };
 }
 
 async function searchAndReap(
@@ -132,9 +142,6 @@ async function searchAndReap(
       'Give an infraID that `scan` lists, or namespace/name.',
     );
   }
-  const plans = clusters.map(({ plan }) => plan);
-  if (!names) await expireRecords(pass, ledger, plans, survey.scopes ?? []);
-  journal.revise(await survey.returned());
 }
 
 /** Stores the verdicts, opens the gates that have nothing more to wait for, and deletes what is due. */
@@ -165,12 +172,20 @@ async function act(
   }
 }
 
-async function listRemains(pass: Pass, reached: Reached, options: ReapOptions): Promise<Remains[] | undefined> {
-  const { ledger, survey, failure } = reached;
-  if (!ledger || !survey || failure || pass.stop.aborted) return undefined;
-  if (isForAll(options)) return remainsOfNewlyClean(pass, ledger, survey);
-  const isWanted = options.only !== undefined && (!options.willRepeat || mayBeFinished(survey));
-  return isWanted ? remainsOfPlanned(pass, ledger, survey) : undefined;
+/** Lists what clusters have left, and stores in the records of the clean ones what bills. */
+async function listRemains(
+  pass: Pass,
+  ledger: Ledger,
+  survey: Survey,
+  options: ReapOptions,
+): Promise<Remains[] | undefined> {
+  const isWanted = isForAll(options) || (options.only !== undefined && (!options.willRepeat || mayBeFinished(survey)));
+  if (!isWanted || pass.stop.aborted) return undefined;
+  const remains = await (isForAll(options) ? remainsOfClean : remainsOfPlanned)(pass, ledger, survey);
+  const { journal } = survey;
+  const listed = journal.clusters.filter(({ plan, leftovers }) => leftovers && plan.verdict === 'clean');
+  journal.revise(await storeRecords(pass, ledger, listed, pass.lastKube));
+  return remains;
 }
 
 const nextSerial = ({ clock }: Pass, { stored, lastResults }: Ledger): number =>

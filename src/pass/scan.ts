@@ -4,9 +4,10 @@ import type { Ports } from '../model/ports.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import type { Remains } from '../model/remains.ts';
 import type { PrintedReport, Report } from '../model/report.ts';
-import { ownersOf } from '../model/resource.ts';
+import { ownersOf, type Resource } from '../model/resource.ts';
 import type { Settings } from '../model/settings.ts';
 import { plural } from '../model/words.ts';
+import { whyKept } from '../plan/keep.ts';
 import { pipelinesBeside } from '../plan/pipelines.ts';
 import { advance } from '../ledger/advance.ts';
 import { clustersOf, controlPlanesOf } from '../model/snapshot.ts';
@@ -51,7 +52,8 @@ function whyMayLaunch(infraID: string, { fleet }: Ledger): string | undefined {
 async function glanceAt(pass: Pass, ledger: Ledger, infraID: string): Promise<string | undefined> {
   for (const { scope, blocked } of await placesToSearch(pass, ledger, pass.stop, { names: [infraID], atHome: true })) {
     const found = blocked ?? (await attempt(pass.cloud.in(scope, pass.stop).find('instances', [infraID])));
-    const count = found instanceof Failure ? 0 : found.filter((one) => ownersOf(one).includes(infraID)).length;
+    const isToGo = (one: Resource): boolean => ownersOf(one).includes(infraID) && !whyKept(one, pass.settings);
+    const count = found instanceof Failure ? 0 : found.filter(isToGo).length;
     if (count > 0) return `it has ${plural(count, 'instance')}`;
   }
   return undefined;

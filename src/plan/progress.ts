@@ -3,7 +3,7 @@ import { sum } from '../model/collections.ts';
 import type { Outcome } from '../model/names.ts';
 import { resourcesIn } from '../model/observation.ts';
 import type { Price } from '../model/price.ts';
-import type { Attempt, Counts, Deletion, RecordStatus, Refusal } from '../model/record.ts';
+import type { Attempt, Counts, Deletion, Leftovers, RecordStatus, Refusal } from '../model/record.ts';
 import type { Resource } from '../model/resource.ts';
 import { isLeak, type Action } from './actions.ts';
 import type { ClusterPlan } from './cluster-plan.ts';
@@ -29,6 +29,8 @@ export interface Progress {
   inFlight: Map<string, { resource: Resource; deletion: Omit<Deletion, 'ids'> }>;
   attempts: Map<string, Attempt>;
   refusal?: Refusal;
+  /** Set if this pass has listed what the cluster left. */
+  leftovers?: Leftovers;
   /** By resource ID. */
   prices: ReadonlyMap<string, Price>;
 }

@@ -110,12 +110,12 @@ export function addRegions(places: Places, account: string, regions: string[], s
 
 /**
  * - `urgent`: being deleted here, or proven and not clean. These do not wait for the rest.
- * - `settled`: long clean. Its instances are still asked for in every pass; its other kinds only when a tag hints at them.
+ * - `settled`: long clean, with nothing that bills. Its instances are still asked for in every pass; its other kinds only when a tag hints at them.
  */
 export function urgencyOf(subject: Subject, snapshot: Snapshot): 'urgent' | 'usual' | 'settled' {
   const { fleet, now } = snapshot;
   const record = ownRecord(subject, snapshot);
   const since = record?.status.cleanSince;
   if (isHere(fleet, subject.infraID) || (!since && proofIn(record, fleet))) return 'urgent';
-  return since && now - Date.parse(since) > HOUR ? 'settled' : 'usual';
+  return since && now - Date.parse(since) > HOUR && !record.status.billingSince ? 'settled' : 'usual';
 }

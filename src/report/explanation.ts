@@ -35,7 +35,7 @@ function addCluster(page: Page, cluster: ClusterExplanation, now: number): void 
   for (const { what, command } of cluster.toStop ?? []) page.text(`${what}:`, { indent: 2 }).command(command, 4);
 
   if (cluster.resources.length > 0 || cluster.unstick) addActions(heading('Resources'), cluster, 2, MOST_IDS);
-  const cost = cluster.resources.length > 0 && costInWords(costOf([cluster]));
+  const cost = (cluster.resources.length > 0 || cluster.billing) && costInWords(costOf([cluster]));
   if (cost) page.text(cost, { indent: 2 });
   if (cluster.remains) addRemains(page, cluster.remains);
   heading('Evidence');
@@ -46,7 +46,7 @@ function addCluster(page: Page, cluster: ClusterExplanation, now: number): void 
 }
 
 export function renderExplanation(
-  { answer, blockers, clusters, errors, at, seesBackTo }: Explanation,
+  { answer, blockers, clusters, remains = [], errors, at, seesBackTo }: Explanation,
   colour: boolean,
   width?: number,
 ): string {
@@ -54,6 +54,7 @@ export function renderExplanation(
   if (answer !== null) page.text(answer, { tone: 'bold' });
   addBlockers(page, blockers);
   for (const cluster of clusters) addCluster(page, cluster, Date.parse(at));
+  for (const list of remains) addRemains(page, list);
   if (seesBackTo) page.gap().text(`The recorded terminations go back to ${toTheSecond(seesBackTo)}.`, { tone: 'dim' });
   return page.problems(errors, 'error').toString();
 }

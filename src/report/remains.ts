@@ -81,10 +81,10 @@ export const remainsInLines = ({ remains = [], only }: PrintedReport): string[] 
     return inTheWay(one).length > 0 ? `${one.infraID} left ${typesInWords(inTheWay(one))}.` : [];
   });
 
-/** A pass for all clusters gives a line to each that turned clean with something in the way. */
+/** A pass for all clusters gives a line to each clean one that it listed, if something is in the way. */
 export function addAllRemains(page: Page, report: PrintedReport): void {
   if (report.only !== undefined) return report.remains?.forEach((one) => addRemains(page, one));
   const lines = remainsInLines(report);
-  if (lines.length > 0) page.gap().text('Now clean, but not empty (`explain` lists what is left):');
+  if (lines.length > 0) page.gap().text('Clean, but not empty (`explain` lists what is left):');
   for (const line of lines) page.text(line, { indent: 2 });
 }

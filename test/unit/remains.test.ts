@@ -7,7 +7,6 @@ import { TeardownScene } from '../support/teardown-scene.ts';
 
 const OWNED = { 'kubernetes.io/cluster/prod': 'owned' };
 const SERVICE = { ...OWNED, 'kubernetes.io/service-name': 'shop/web' };
-const LOOK = ['tagged', 'existing', 'interfacesOf'];
 const oneLine = (text) => text.replace(/\s+/g, ' ');
 
 describe('what a cluster left', () => {
@@ -173,13 +172,11 @@ describe('what a cluster left', () => {
       return looks;
     };
 
-    it('is looked for once, after the Lease is given back, and named', async () => {
+    it('is looked for once if nothing bills, and named', async () => {
       leave('security-group', 'sg-1', { name: 'prod-default-sg' });
       await scene.leak('prod');
       assert.deepEqual(await looksIn(1), [0]);
       const report = await scene.reapAfter(5);
-      const first = scene.calls.findIndex(({ name }) => LOOK.includes(name));
-      assert.ok(first > 0 && scene.calls.slice(first).every(({ name }) => LOOK.includes(name)));
       assert.match(renderTable(report, { colour: false }), /prod left 1 security group/);
       assert.ok(scene.logs.some(({ message }) => message.includes('clean, but left security group sg-1')));
       assert.deepEqual(await looksIn(3), [0, 0, 0]);
@@ -194,11 +191,11 @@ describe('what a cluster left', () => {
       assert.deepEqual(await looksIn(2), [1, 0]);
     });
 
-    it('fails no pass, and is not tried again', async () => {
+    it('is a warning if it fails, and is tried again an hour later', async () => {
       await emptied();
       const report = await scene.reapAfter(5, { intercept: failing('tagged') });
       assert.deepEqual([report.errors, report.complete, report.remains[0].complete], [[], true, false]);
-      assert.deepEqual(await looksIn(1), [0]);
+      assert.deepEqual([report.warnings.length, (await looksIn(12)).indexOf(1)], [1, 11]);
     });
   });
 
