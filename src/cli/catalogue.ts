@@ -52,6 +52,7 @@ const ACT: Key[] = [
   'liftProtection',
   'finalizer',
   'finalizerTimeout',
+  'watch',
   'pushgatewayUrl',
 ];
 
@@ -119,7 +120,7 @@ export const COMMANDS: CommandSpec[] = [
       new Option('--wait', 'With --only: repeat until nothing is left and nothing can launch more'),
       goal(),
     ],
-    settings: [...DECIDE, ...ACT, ...CLUSTER, 'failOnLeaks'],
+    settings: [...DECIDE, ...ACT, ...CLUSTER, 'startedBy', 'failOnLeaks'],
     common: ['dryRun', 'only', 'wait', 'timeout', 'gracePeriod', 'enforce', 'output'],
     examples: ['reap', 'reap --no-dry-run', 'reap --no-dry-run --only clusters/prod --wait --timeout 45m'],
     load: async () => (await import('./commands/reap.ts')).reapCommand,
@@ -206,9 +207,9 @@ export const COMMANDS: CommandSpec[] = [
     usage: 'serve',
     summary: 'Serve /metrics, /healthz, /readyz, / and /report.json; with --schedule, run passes too',
     details:
-      'Without --schedule it only reads the stored results, and needs no AWS credentials. Settings are read once, at the start.',
+      'Without --schedule it needs no AWS credentials, and without --watch too it only reads the stored results. Settings are read once, at the start.',
     settings: ['listen', 'schedule', 'react', ...ACT, ...DECIDE, ...CLUSTER.filter((key) => key !== 'output')],
-    common: ['listen', 'schedule', 'react', 'dryRun'],
+    common: ['listen', 'watch', 'schedule', 'react', 'dryRun'],
     examples: ['serve', "serve --listen :8080 --schedule '*/5 * * * *'"],
     load: async () => (await import('./commands/serve.ts')).serveCommand,
   },
@@ -309,7 +310,8 @@ export const COMMANDS: CommandSpec[] = [
   {
     usage: 'move <NAMESPACE>',
     summary: 'Hand the records over to an installation in another namespace',
-    details: 'The records belong to one namespace, and a pass from any other is refused. Uninstall the old one first.',
+    details:
+      'The records belong to one namespace, and a pass from any other is refused. The new namespace must exist, and the old installation must be gone or stopped.',
     settings: CLUSTER.filter((key) => key !== 'namespace'),
     examples: ['move platform-tools'],
     load: async () => (await import('./commands/move.ts')).moveCommand,

@@ -90,6 +90,7 @@ export const passOptions = (run: Invocation): PassOptions => ({
   progress: showProgress,
   whatIf: whatIf(run),
   sources: run.sources,
+  installation: installedOf(run) && {},
 });
 
 /** For the commands that are useful before there is a cluster to ask. Gives the cluster, if it was asked. */

@@ -24,6 +24,11 @@ const outOfTime = (what: string, limit: string, cure: string): Failure =>
 /** For passes that follow each other within seconds. An ordinary shutdown takes longer, and is no reason for force. */
 export const ATTEMPTS_APART = 2 * MINUTE;
 
+export interface Installation {
+  /** Only for a pass that the schedule started: how long it is until the schedule's `nth` next run. */
+  timeUntilRun?: (nth: number) => number;
+}
+
 export interface PassOptions {
   passID: string;
   /** Stops the pass, as on SIGTERM. */
@@ -33,6 +38,8 @@ export interface PassOptions {
   hasUnsavedChanges?: (infraID: string) => boolean;
   /** Why there may be such news about every cluster, which makes the pass fail. */
   watchFailure?: Failure;
+  /** Set if the pass belongs to an installation, or uses one's settings. */
+  installation?: Installation;
   /** For passes that follow each other closely: one attempt on an instance counts toward force in this time. */
   attemptsApart?: number;
   /** The settings in which this dry run differs from the installed ones. It then writes nothing. */
@@ -58,6 +65,9 @@ export class Pass {
   readonly lastKube: Kube;
   readonly progress: (text: string) => void;
   readonly hasUnsavedChanges: (infraID: string) => boolean;
+  /** The watcher is in another process, so only its heartbeat shows that it is up to date. */
+  readonly needsHeartbeat: boolean;
+  readonly installation: Installation | undefined;
   readonly attemptsApart: number;
   readonly sources: Sources | undefined;
   /** Whose the AWS credentials are, once STS has said. */
@@ -76,7 +86,16 @@ export class Pass {
   constructor(
     readonly ports: Ports,
     readonly settings: Settings,
-    { passID, signal, progress, hasUnsavedChanges, watchFailure, attemptsApart = 0, sources }: PassOptions,
+    {
+      passID,
+      signal,
+      progress,
+      hasUnsavedChanges,
+      watchFailure,
+      installation,
+      attemptsApart = 0,
+      sources,
+    }: PassOptions,
   ) {
     this.id = passID;
     this.clock = ports.clock;
@@ -90,6 +109,8 @@ export class Pass {
     this.lastKube = ports.kube(this.last);
     this.progress = progress ?? (() => undefined);
     this.hasUnsavedChanges = hasUnsavedChanges ?? (() => false);
+    this.needsHeartbeat = settings.watch && !hasUnsavedChanges;
+    this.installation = installation;
     this.attemptsApart = attemptsApart;
     if (watchFailure) this.fail('kubernetes', watchFailure);
 

@@ -25,7 +25,10 @@ export const doctorCommand: Handler = async (run) => {
       ...checkGracePeriod(settings.gracePeriod, cluster.records),
       ...checkResourceTags(settings.requireTag, cluster.fleet.all),
       ...others.flat(),
-      ...checkGuards(settings, settings.schedule !== undefined || installedOf(run)?.isWatching === true),
+      ...checkGuards(
+        settings,
+        settings.watch || settings.schedule !== undefined || installedOf(run)?.isWatching === true,
+      ),
     ];
     const ok = checks.every(({ status }) => status !== 'fail');
     run.show({ schemaVersion: 1, command: 'doctor', ok, checks }, () =>

@@ -3,7 +3,7 @@ import { mayI, type Right } from '../../kube/resources/access.ts';
 import type { KubeApi } from '../../kube/transport/api.ts';
 import type { Check } from '../../model/check.ts';
 import { attempt } from '../../model/failure.ts';
-import { GROUP, LEASE_NAME, RESULTS_CONFIG_MAP } from '../../model/names.ts';
+import { GROUP, LEASE_NAME, RESULTS_CONFIG_MAP, SCHEDULE_LEASE_NAME, WATCH_LEASE_NAME } from '../../model/names.ts';
 import type { AllSettings } from '../settings/schema.ts';
 import { checkOf } from './check.ts';
 
@@ -13,7 +13,9 @@ const PLANES = { group: 'hypershift.openshift.io', resource: 'hostedcontrolplane
 
 const each = (verbs: string[], right: Omit<Right, 'verb'>): Right[] => verbs.map((verb) => ({ verb, ...right }));
 
-function neededRights({ namespace, finalizer, schedule, unstick, dryRun }: AllSettings, anyGated: boolean): Right[] {
+function neededRights(settings: AllSettings, anyGated: boolean): Right[] {
+  const { namespace, finalizer, schedule, watch, unstick, dryRun } = settings;
+  const leases = { group: 'coordination.k8s.io', resource: 'leases', namespace };
   const own = (group: string, resource: string, name: string): Right[] => [
     { verb: 'create', group, resource, namespace },
     ...each(['get', 'update'], { group, resource, namespace, name }),
@@ -24,6 +26,8 @@ function neededRights({ namespace, finalizer, schedule, unstick, dryRun }: AllSe
     ...each(unstick && !dryRun ? ['patch'] : [], PLANES),
     { verb: 'get', group: 'apps', resource: 'deployments', name: 'kube-apiserver' },
     ...own('coordination.k8s.io', 'leases', LEASE_NAME),
+    ...each(['get', 'update'], { ...leases, name: SCHEDULE_LEASE_NAME }),
+    ...each(schedule ? ['get', 'update'] : watch ? ['get'] : [], { ...leases, name: WATCH_LEASE_NAME }),
     ...own('', 'configmaps', RESULTS_CONFIG_MAP),
     { verb: 'create', group: '', resource: 'events' },
   ];
@@ -40,7 +44,8 @@ export function checkRights(
   signal: AbortSignal,
 ): Promise<Check[]> {
   async function check(right: Right, ifRefused: Pick<Check, 'status' | 'detail'>): Promise<Check> {
-    const name = `${right.verb} ${right.resource}`;
+    const isOneOfSeveral = right.name === SCHEDULE_LEASE_NAME || right.name === WATCH_LEASE_NAME;
+    const name = `${right.verb} ${right.resource}${isOneOfSeveral ? `/${right.name}` : ''}`;
     const allowed = await attempt(mayI(api, right, signal));
     if (allowed !== false) return checkOf('RBAC', name, allowed);
     const what = [right.resource, right.group].filter(Boolean).join('.') + (right.name ? ` named ${right.name}` : '');

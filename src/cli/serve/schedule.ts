@@ -45,10 +45,10 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-export function parseSchedule(text: string): Schedule {
+export function parseSchedule(text: string, flag = '--schedule'): Schedule {
   const refusal = (why: string): Failure =>
     usageError(
-      `--schedule cannot be "${text.slice(0, 80)}": ${why}`,
+      `${flag} cannot be "${text.slice(0, 80)}": ${why}`,
       "Write a cron expression such as '*/5 * * * *', or '@every 5m'.",
     );
   if (text.length > LONGEST_SCHEDULE) throw refusal(`it is longer than ${LONGEST_SCHEDULE} characters`);

@@ -1,29 +1,30 @@
 /** The passes of `serve --schedule`, and the watch between them. */
 import { once } from 'node:events';
 import type { KubeApi } from '../../kube/transport/api.ts';
-import { watchHostedClusters, type Watcher } from '../../kube/view/watch.ts';
+import { watchHostedClusters, type FleetListener } from '../../kube/view/watch.ts';
 import { Failure, attempt, messageOf } from '../../model/failure.ts';
 import type { Ports } from '../../model/ports.ts';
 import type { Report } from '../../model/report.ts';
 import { SECOND } from '../../model/values.ts';
 import { ATTEMPTS_APART } from '../../pass/context.ts';
 import { loadResults } from '../../pass/store/results.ts';
-import { WatchRecorder } from '../../pass/watch/recorder.ts';
+import type { WatchRecorder } from '../../pass/watch/recorder.ts';
 import { Reactor } from '../../pass/watch/react.ts';
 import { passOptions, whatIf } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 import { onePass } from '../one-pass.ts';
-import { onSchedule, type Schedule } from './schedule.ts';
+import { onSchedule, timeUntilRun, type Schedule } from './schedule.ts';
+import type { UnstoredPass } from './unstored.ts';
+import { PATIENCE, openWatcher } from './watch.ts';
 
-/** How long what the watch has seen may take to be stored, before a pass or an exit goes ahead without it. */
-const PATIENCE = 5 * SECOND;
 const REACT_EVERY = SECOND / 5;
 
-const both = (recorder: WatchRecorder, reactor: Reactor): Watcher => ({
+const both = (recorder: WatchRecorder, reactor: Reactor): FleetListener => ({
   listed(clusters) {
     recorder.listed(clusters);
     for (const cluster of clusters) reactor.changed(cluster, false);
   },
+  removedEarlier: (clusters) => recorder.removedEarlier(clusters),
   changed(cluster, isGone) {
     recorder.changed(cluster, isGone);
     reactor.changed(cluster, isGone);
@@ -38,16 +39,22 @@ const both = (recorder: WatchRecorder, reactor: Reactor): Watcher => ({
 });
 
 /** Resolves once the run's signal has aborted and the last pass has stopped cleanly. */
-export async function runSchedule(run: Invocation, schedule: Schedule, api: KubeApi, ports: Ports): Promise<void> {
-  const { settings, log, signal } = run;
-  const closing = new AbortController();
+export async function runSchedule(
+  run: Invocation,
+  schedule: Schedule,
+  api: KubeApi,
+  ports: Ports,
+  unstored: UnstoredPass,
+): Promise<void> {
+  const { log, signal } = run;
+  const settings = { ...run.settings, watch: true };
   const differences = whatIf(run);
   if (differences)
     log.warn(
       {},
       `these passes are what-ifs, and write nothing: ${differences.join(', ')} differ from the installed settings`,
     );
-  const recorder = differences ? undefined : new WatchRecorder(ports, closing.signal);
+  const { watcher: recorder, close } = differences ? {} : openWatcher(run, ports);
   const reactor = recorder && settings.react ? new Reactor(ports.clock, settings) : undefined;
   const watching = recorder && watchHostedClusters(api, reactor ? both(recorder, reactor) : recorder, log, signal);
   const caughtUp = (): Promise<void> => Promise.race([recorder?.stored(), ports.clock.sleep(PATIENCE)]);
@@ -60,8 +67,12 @@ export async function runSchedule(run: Invocation, schedule: Schedule, api: Kube
     if (signal.aborted) return undefined;
     const { hasUnsavedChanges, watchFailure } = recorder ?? {};
     const options = { ...passOptions(run), progress: undefined, hasUnsavedChanges, watchFailure };
-    const reaction = reactTo && { reactTo, attemptsApart: ATTEMPTS_APART };
-    return (await onePass(ports, settings, { ...options, ...reaction })).report;
+    const kind = reactTo
+      ? { reactTo, attemptsApart: ATTEMPTS_APART, installation: {} }
+      : { installation: { timeUntilRun: (nth: number) => timeUntilRun(schedule, nth) } };
+    const reaped = await onePass(ports, settings, { ...options, ...kind });
+    if (!reactTo) unstored.heard(reaped);
+    return reaped.report;
   }
 
   // One pass at a time. A scheduled one waits for a reaction, and is skipped only for another scheduled one.
@@ -96,6 +107,6 @@ export async function runSchedule(run: Invocation, schedule: Schedule, api: Kube
   if (!signal.aborted) await once(signal, 'abort');
   stop();
   clearInterval(reacting);
-  await Promise.all([last, watching, caughtUp()]);
-  closing.abort(new Failure('stopped', 'serve is closing'));
+  await Promise.all([last, watching]);
+  await close?.();
 }

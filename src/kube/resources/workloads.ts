@@ -1,4 +1,4 @@
-/** Stops the reaper's own passes, so that none puts the finalizer back while it is being taken off. */
+/** The CronJob or Deployment that runs the reaper's own passes. */
 import { ifFound } from '../../model/failure.ts';
 import { SECOND } from '../../model/values.ts';
 import type { Call, KubeApi } from '../transport/api.ts';
@@ -7,6 +7,22 @@ export interface Workload {
   kind: 'cronjob' | 'deployment';
   namespace: string;
   name: string;
+}
+
+export async function namespaceExists(api: KubeApi, name: string, signal: AbortSignal): Promise<boolean> {
+  const namespace = await ifFound(
+    api.call({ what: `read namespace ${name}`, send: ({ core }) => core.readNamespace({ name }) }, signal),
+  );
+  return namespace !== undefined && !namespace.metadata?.deletionTimestamp;
+}
+
+/** Whether it exists, and is neither suspended nor scaled to zero. */
+export async function startsPasses(api: KubeApi, { kind, ...where }: Workload, signal: AbortSignal): Promise<boolean> {
+  const send: Call<boolean>['send'] = async ({ apps, batch }) =>
+    kind === 'cronjob'
+      ? !(await batch.readNamespacedCronJob(where)).spec?.suspend
+      : (await apps.readNamespacedDeployment(where)).spec?.replicas !== 0;
+  return (await ifFound(api.call({ what: `read ${kind} ${where.namespace}/${where.name}`, send }, signal))) ?? false;
 }
 
 /** Resolves once none of its pods runs any more. A workload that does not exist is already stopped. */

@@ -30,7 +30,7 @@ interface Listener<T> {
   caughtUp(): void;
 }
 
-export interface Watcher extends Listener<HostedCluster> {
+export interface FleetListener extends Listener<HostedCluster> {
   /** Best effort: the control planes that are there at the start are no news, and a break is only logged. */
   planeChanged?(plane: ControlPlane, isGone: boolean): void;
 }
@@ -135,7 +135,7 @@ class StandingWatch<T> implements Follower<T> {
   }
 }
 
-function clusterListener(watcher: Watcher, log: Log): Listener<HostedCluster> {
+function clusterListener(watcher: FleetListener, log: Log): Listener<HostedCluster> {
   return {
     listed: (clusters) => watcher.listed(clusters),
     removedEarlier: (clusters) => watcher.removedEarlier?.(clusters),
@@ -149,7 +149,7 @@ function clusterListener(watcher: Watcher, log: Log): Listener<HostedCluster> {
   };
 }
 
-function planeListener(watcher: Watcher, log: Log): Listener<ControlPlane> {
+function planeListener(watcher: FleetListener, log: Log): Listener<ControlPlane> {
   let isBroken = false;
   return {
     listed: () => undefined,
@@ -169,7 +169,7 @@ function planeListener(watcher: Watcher, log: Log): Listener<ControlPlane> {
 /** Follows HostedClusters until `signal` aborts, and control planes too if the watcher asks for them. */
 export async function watchHostedClusters(
   api: KubeApi,
-  watcher: Watcher,
+  watcher: FleetListener,
   log: Log,
   signal: AbortSignal,
 ): Promise<void> {

@@ -2,6 +2,8 @@ import { Failure, attempt } from '../../model/failure.ts';
 import type { Suspension } from '../../model/record.ts';
 import type { Pass } from '../context.ts';
 import { readBrake } from '../read/brake.ts';
+import { checkHeartbeat } from '../watch/heartbeat.ts';
+import { brakeAfterGap } from './gap.ts';
 
 /** Whether this pass may delete at all. Once the answer is no, it stays no. */
 export class Permit {
@@ -15,16 +17,30 @@ export class Permit {
     return this.withdrawnFor === 'suspended' || this.withdrawnFor === 'brake-unreadable';
   }
 
-  /** Reads the brake, and says whether the installed CRD can hold all that a pass knows. */
+  /** Makes every check, and says whether the installed CRD can hold all that a pass knows. */
   async checkAtStart(): Promise<boolean> {
-    const [crd] = await Promise.all([attempt(this.pass.kube.checkRecordCRD()), this.checkBrake()]);
-    if (!crd) return true;
-    this.pass.fail('kubernetes', crd);
-    this.withdrawnFor ??= crd.code === 'crd-outdated' ? crd.code : 'recheck-failed';
-    return false;
+    const { pass } = this;
+    const [crd, gap] = await Promise.all([attempt(pass.kube.checkRecordCRD()), attempt(brakeAfterGap(pass))]);
+    for (const failure of [crd, gap]) if (failure) this.withdraw(failure);
+    await this.checkAgain();
+    return !crd;
   }
 
-  async checkBrake(): Promise<void> {
+  /** What can change at any moment: the brake, and the watcher's heartbeat. */
+  async checkAgain(): Promise<void> {
+    const { pass } = this;
+    const behind = pass.needsHeartbeat && (await attempt(checkHeartbeat(pass)));
+    if (behind) this.withdraw(behind);
+    // In this order, since a watcher that notices a restore sets the brake and then renews its heartbeat.
+    await this.checkBrake();
+  }
+
+  private withdraw(failure: Failure): void {
+    this.pass.fail('kubernetes', failure);
+    this.withdrawnFor ??= ['crd-outdated', 'watcher-behind'].includes(failure.code) ? failure.code : 'recheck-failed';
+  }
+
+  private async checkBrake(): Promise<void> {
     const brake = await readBrake(this.pass);
     if (brake instanceof Failure) this.pass.fail('kubernetes', brake);
     else this.suspension ??= brake;

@@ -135,7 +135,7 @@ export class Recheck {
       const [fleet] = await Promise.all([
         readFleet(pass, ledger.fleet.identity, (infraID) => wanted.has(infraID)),
         this.lease.renew(),
-        this.permit.checkBrake(),
+        this.permit.checkAgain(),
       ]);
       // All of it, since the leak limit counts the others that have been deleted meanwhile.
       return ledger.snapshot(advanceLedger(ledger.snapshot(records, fleet), pass.startedAt), fleet);
