@@ -7,6 +7,7 @@ import { deletedAt, restartedAt } from '../ledger/phase.ts';
 import { isOverridden } from '../ledger/signs.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { listeningFor, silenceCountsFrom } from './cloudtrail.ts';
+import { waitsForWatcherUntil } from './holds/unseen.ts';
 
 /** An API that has answered may only be restarting, and one missed answer must not end a running cluster. */
 const SHORTEST_SILENCE = 30 * MINUTE;
@@ -79,6 +80,7 @@ export function graceOf(record: ClusterRecord, snapshot: Snapshot, atStake?: AtS
       heard?.stopping && (Date.parse(heard.silentSince ?? '') || now) + SILENCE_AFTER_STOPPING,
       'its API server to stop',
     ],
+    [waitsForWatcherUntil(record), 'the watcher to record how it was when it went'],
     [listening && silenceCountsFrom(listening), 'CloudTrail to show whether a Karpenter elsewhere polls for it'],
     [
       atStake?.othersEndAt,
