@@ -3,8 +3,8 @@
 # true: report leaks and change nothing in AWS. false: delete them.
 dryRun: true
 
-# cronjob: a Job for each pass, and an exporter beside it.
-# deployment: one pod that runs the passes, serves the metrics and watches HostedClusters between passes.
+# cronjob: a Job for each pass, and an exporter that serves the metrics and watches HostedClusters between passes.
+# deployment: one pod that does all of that.
 mode: cronjob
 
 # When passes run: five cron fields, or such as '@every 5m'. Deployment mode also takes six, with seconds first.
@@ -88,16 +88,19 @@ cronJob:
   successfulJobsHistoryLimit: 3
   failedJobsHistoryLimit: 3
 
-# Serves the stored results in cronjob mode.
+# In cronjob mode: the pod that serves the stored results. It has no AWS credentials.
 exporter:
   enabled: true
+  # It also records HostedClusters as they change, so that an opt-out just before a deletion counts.
+  # The passes delete nothing while it is down.
+  watch: true
   resources:
     requests:
       cpu: 10m
-      memory: 96Mi
+      memory: 128Mi
     limits:
       cpu: 500m
-      memory: 256Mi
+      memory: 512Mi
 
 service:
   port: 8080
@@ -129,7 +132,8 @@ networkPolicy:
   enabled: true
   # Who may reach the metrics port. Empty means anyone. No other port can be reached.
   from: []
-  # If you narrow this, keep the hosted clusters' API endpoints: one that cannot be reached looks dead.
+  # If you narrow this, keep the management cluster's API server, for the exporter too, and the hosted clusters' API
+  # endpoints: one that cannot be reached looks dead.
   egress:
     - {}
 

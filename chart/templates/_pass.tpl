@@ -14,6 +14,9 @@ containers:
       {{- if eq $.Values.mode "deployment" }}
       - {{ print "--schedule=" $.Values.schedule | quote }}
       {{- end }}
+      {{- if eq $command "reap" }}
+      - {{ printf "--started-by=CRON_TZ=%s %s" ($.Values.cronJob.timeZone | default "UTC") $.Values.schedule | quote }}
+      {{- end }}
       {{- if eq $command "serve" }}
       - --listen=:8080
     {{- include "reaper.serving" $ | nindent 4 }}

@@ -1,3 +1,9 @@
+{{/* Whether a pod watches HostedClusters. Under --reuse-values, exporter.watch may be missing. */}}
+{{- define "reaper.watches" -}}
+{{- $exporterWatches := and .Values.exporter.enabled (ne (toString .Values.exporter.watch) "false") -}}
+{{- if or (eq .Values.mode "deployment") $exporterWatches }}true{{ end }}
+{{- end }}
+
 {{/* The settings file. */}}
 {{- define "reaper.settings" -}}
 {{- $settings := dict "dryRun" .Values.dryRun -}}
@@ -14,6 +20,7 @@
     {{- $_ := set $settings $key $texts -}}
   {{- end -}}
 {{- end -}}
+{{- if include "reaper.watches" . }}{{ $_ := set $settings "watch" true }}{{ end -}}
 {{- /* So that doctor on a laptop knows that the passes watch. */ -}}
 {{- if eq .Values.mode "deployment" }}{{ $_ := set $settings "schedule" .Values.schedule }}{{ end -}}
 {{- with .Values.peers -}}

@@ -22,7 +22,7 @@
   {{- fail "A CronJob's schedule has five fields. Only deployment mode takes seconds." -}}
 {{- end -}}
 {{- range .Values.extraEnv -}}
-  {{- $values := dict "DRY_RUN" "dryRun" "FINALIZER" "settings.finalizer" "UNSTICK" "settings.unstick" "TIMEOUT" "settings.timeout" "SCHEDULE" "schedule" -}}
+  {{- $values := dict "DRY_RUN" "dryRun" "FINALIZER" "settings.finalizer" "UNSTICK" "settings.unstick" "TIMEOUT" "settings.timeout" "SCHEDULE" "schedule" "WATCH" "exporter.watch" -}}
   {{- $value := get $values (trimPrefix "KARPENTER_REAPER_" .name) -}}
   {{- if and $value (hasPrefix "KARPENTER_REAPER_" .name) -}}
     {{- fail (printf "Set %s instead of %s in extraEnv: other objects depend on it." $value .name) -}}
@@ -50,7 +50,7 @@
   {{- fail "Remove settings.massDisappearance (with --reuse-values, set it to null): settings.leakLimit, which is on by default, has taken its place." -}}
 {{- end -}}
 {{- if and .Values.settings.react (ne .Values.mode "deployment") -}}
-  {{- fail "settings.react needs mode: deployment. A CronJob has no pod that watches between passes." -}}
+  {{- fail "settings.react needs mode: deployment. The pod that watches beside a CronJob cannot delete." -}}
 {{- end -}}
 {{- /* Only Helm itself has a cluster to look in. */ -}}
 {{- if .Values.argoCD -}}

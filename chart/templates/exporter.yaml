@@ -45,10 +45,48 @@ rules:
     resources: [configmaps]
     resourceNames: [karpenter-reaper-results]
     verbs: [get]
+  {{- if include "reaper.watches" . }}
+  # The watcher's heartbeat. RBAC cannot limit `create` to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [karpenter-reaper-watch]
+    verbs: [get, update]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   {{- $metadata | nindent 2 }}
 {{ include "reaper.binding" (list . "Role" "karpenter-reaper-exporter" "karpenter-reaper-exporter") }}
+{{- if include "reaper.watches" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: karpenter-reaper-exporter
+  labels:
+    {{- include "reaper.labels" (list . "exporter") | nindent 4 }}
+rules:
+  - apiGroups: ['']
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+  - apiGroups: [hypershift.openshift.io]
+    resources: [hostedclusters]
+    verbs: [list, watch]
+  - apiGroups: [karpenter-reaper.io]
+    resources: [clusterrecords]
+    verbs: [get, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: karpenter-reaper-exporter
+  labels:
+    {{- include "reaper.labels" (list . "exporter") | nindent 4 }}
+{{ include "reaper.binding" (list . "ClusterRole" "karpenter-reaper-exporter" "karpenter-reaper-exporter") }}
+{{- end }}
 {{- end }}

@@ -72,8 +72,13 @@ rules:
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [karpenter-reaper]
+    resourceNames: [karpenter-reaper, karpenter-reaper-schedule]
     verbs: [get, update]
+  # The watcher's heartbeat. In deployment mode the watcher is in the same pod.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [karpenter-reaper-watch]
+    verbs: {{ eq .Values.mode "deployment" | ternary "[get, update]" "[get]" }}
   - apiGroups: ['']
     resources: [configmaps]
     verbs: [create]

@@ -9,10 +9,11 @@ import { reapToTheEnd, type Explained } from './explained.ts';
 
 const CHECK = 'Reap this one cluster now, or set dryRun: false for the scheduled passes and check that they run.';
 const OUTDATED = 'crd-outdated';
+const WATCHER_BEHIND = 'watcher-behind';
 export const BRAKE_DAMAGED = 'brake-unreadable';
 
 /** What stops every deletion, by hand too. */
-export function standstillBlockers({ suspension, brakeDamage, lastPass }: Explained): Blocker[] {
+export function standstillBlockers({ suspension, brakeDamage, lastPass, settings }: Explained): Blocker[] {
   const found: Blocker[] = [];
   const resume = [commandLine(PROGRAM, 'resume'), commandLine(PROGRAM, 'scan', '--verdict=due')];
   if (brakeDamage) {
@@ -24,11 +25,12 @@ export function standstillBlockers({ suspension, brakeDamage, lastPass }: Explai
     });
   }
   if (suspension) {
-    const { by, at, reason, until } = suspension;
+    const { by, at, reason, until, after } = suspension;
+    const first = after ? 'If etcd was restored, repeat what was lost' : 'Ask them';
     found.push({
       reason: 'suspended',
       detail: `${by} suspended all deletions at ${toTheSecond(at)}${reason ? `: ${reason}` : ''}`,
-      cure: `${until ? `It ends at ${toTheSecond(until)}. ` : ''}Ask them before you resume, which lets everything that is due be deleted. The second command lists that.`,
+      cure: `${until ? `It ends at ${toTheSecond(until)}. ` : ''}${first} before you resume, which lets everything that is due be deleted. The second command lists that.`,
       commands: resume,
     });
   }
@@ -39,6 +41,15 @@ export function standstillBlockers({ suspension, brakeDamage, lastPass }: Explai
       detail: `the last pass found that ${outdated.message}`,
       cure: 'Apply the CRD from a checkout of the installed release. Helm does not upgrade CRDs.',
       commands: [commandLine('kubectl', 'apply', '-f', 'chart/crds/')],
+    });
+  }
+  const behind = lastPass?.errors.find(({ code }) => code === WATCHER_BEHIND);
+  if (behind) {
+    found.push({
+      reason: WATCHER_BEHIND,
+      detail: `the last pass found that ${behind.message}`,
+      cure: "Get the exporter's pod running. If it runs, its log says what it cannot read or store.",
+      commands: [commandLine('kubectl', 'logs', '-n', settings.namespace, 'service/karpenter-reaper')],
     });
   }
   return found;
@@ -54,7 +65,7 @@ function inLastPass({ infraID, scope, now, brakeDamage }: Explained, last: Repor
   const errors = last.errors.filter(
     (error) =>
       error.source !== 'deletion' &&
-      error.code !== OUTDATED &&
+      ![OUTDATED, WATCHER_BEHIND].includes(error.code) &&
       !(brakeDamage && error.code === BRAKE_DAMAGED) &&
       (error.infraID ?? infraID) === infraID &&
       sameScope({ account: error.account ?? scope.account, region: error.region ?? scope.region }, scope),

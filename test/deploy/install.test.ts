@@ -49,7 +49,14 @@ describe('installing the chart', () => {
 
   it('gives each service account the least that it needs', async () => {
     await install();
-    assert.deepEqual(await rightsOf('karpenter-reaper-exporter'), ['configmaps/karpenter-reaper-results: get']);
+    assert.deepEqual(await rightsOf('karpenter-reaper-exporter'), [
+      'clusterrecords: get,create,patch',
+      'configmaps/karpenter-reaper-results: get',
+      'hostedclusters: list,watch',
+      'leases/karpenter-reaper-watch: get,update',
+      'leases: create',
+      'namespaces/kube-system: get',
+    ]);
     assert.deepEqual(await rightsOf('karpenter-reaper'), [
       'clusterrecords: get,list,watch,create,patch,delete',
       'configmaps/karpenter-reaper-results: get,update',
@@ -58,13 +65,15 @@ describe('installing the chart', () => {
       'events: create',
       'hostedclusters: get,list,watch',
       'hostedcontrolplanes: list,watch',
-      'leases/karpenter-reaper: get,update',
+      'leases/karpenter-reaper-watch: get',
+      'leases/karpenter-reaper/karpenter-reaper-schedule: get,update',
       'leases: create',
       'namespaces/kube-system: get',
     ]);
     assert.equal(await kube.get('clusterroles', { name: 'karpenter-reaper-release' }), undefined);
 
-    await upgrade('--set', 'settings.finalizer=true');
+    assert.match(await upgrade('--set', 'settings.finalizer=true,exporter.watch=false'), /The watcher is off/);
+    assert.deepEqual(await rightsOf('karpenter-reaper-exporter'), ['configmaps/karpenter-reaper-results: get']);
     assert.ok((await rightsOf('karpenter-reaper')).includes('hostedclusters: get,list,watch,patch'));
     assert.ok((await rightsOf('karpenter-reaper')).includes('hostedcontrolplanes: list,watch'));
 

@@ -8,6 +8,7 @@ import {
   helm,
   install,
   kube,
+  kubectl,
   kubelet,
   laptop,
   leak,
@@ -16,6 +17,7 @@ import {
   served,
   upgrade,
   useSite,
+  watching,
 } from './support/site.ts';
 
 /** Every setting that the chart takes, none at its default. */
@@ -75,6 +77,32 @@ describe('the installed passes', () => {
     assert.deepEqual(forbidden(), []);
   });
 
+  it('hear from the exporter of an opt-out just before a deletion, also while its pod restarts', async () => {
+    const clusters = [await kube.hostedCluster('kept-a1b2c'), await kube.hostedCluster('restart-b4n8s')];
+    const plain = await kube.hostedCluster('prod-x7k2p');
+    const kept = [...(await aws.instances('kept-a1b2c', 1)), ...(await aws.instances('restart-b4n8s', 1))];
+    const all = [...kept, ...(await aws.instances('prod-x7k2p', 1))];
+    const settings = { gracePeriod: 0, cloudtrail: false, leakLimit: 'off' };
+    await install({ aws: BASE.aws, dryRun: false, settings });
+    const { pod } = await watching();
+    assert.doesNotMatch(JSON.stringify(pod.spec), /AWS_|karpenter-reaper\/aws/);
+    await runPass();
+
+    const optOutAndRemove = async (cluster) => (await cluster.annotate({ enabled: 'false' }), cluster.remove());
+    await optOutAndRemove(clusters[0]);
+    await kubectl('scale', 'deployment/karpenter-reaper-exporter', '--replicas=0');
+    await until('the exporter has stopped', () => kubelet.of('exporter')[0].result);
+    await optOutAndRemove(clusters[1]);
+    await plain.remove();
+    await kubectl('scale', 'deployment/karpenter-reaper-exporter', '--replicas=1');
+    await watching();
+
+    await runPass();
+    assert.deepEqual(await aws.surviving(all), kept);
+    assert.equal((await kube.record('restart-b4n8s')).status.reason, 'opted-out');
+    assert.deepEqual(forbidden(), []);
+  });
+
   it('run, reap and serve their metrics from one pod in deployment mode', async () => {
     const cluster = await kube.hostedCluster('prod-x7k2p');
     const ids = await aws.instances('prod-x7k2p', 2);
@@ -130,7 +158,17 @@ describe('the installed passes', () => {
     assert.equal(inForce.externalId, '007');
     assert.deepEqual(inForce.account, ['123456789012', '012345678901']);
 
-    const setByChart = ['dryRun', 'kubeconfig', 'context', 'namespace', 'listen', 'schedule', 'peerKubeconfig'];
+    const setByChart = [
+      'dryRun',
+      'kubeconfig',
+      'context',
+      'namespace',
+      'listen',
+      'schedule',
+      'peerKubeconfig',
+      'watch',
+      'startedBy',
+    ];
     assert.deepEqual(
       Object.keys(inForce).filter((key) => !(key in properties) && !setByChart.includes(key)),
       [],
