@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { parse } from 'yaml';
 import { blocks } from '../release/support/markdown.ts';
+import { ownSuspension } from '../../src/model/suspension.ts';
 import { karpenterTags } from '../support/e2e/aws/fixtures.ts';
 import { send } from '../support/e2e/net.ts';
 import { until } from '../support/e2e/wait.ts';
 import { confineTo, startAlertmanager, startPrometheus, startPushgateway } from './support/prometheus.ts';
 import { render } from './support/render.ts';
 import { ALERTS, DASHBOARD, metricsIn, PANEL_QUERIES, read } from './support/rules.ts';
-import { aws, BASE, install, kube, laptop, runPass, served, setUp, tearDown } from './support/site.ts';
+import { aws, BASE, install, kube, laptop, runPass, watching, setUp, tearDown } from './support/site.ts';
 
 /** The labels that a query groups, joins or selects by. */
 const labelsIn = (expr) => [
@@ -47,8 +48,8 @@ describe('monitoring an installation that reaps for one team', () => {
     pushgateway = await startPushgateway();
     const settings = { gracePeriod: 0, enforce: 'team-a/*', pushgatewayUrl: pushgateway.url };
     await install({ ...BASE, dryRun: false, exporter: { enabled: true }, settings });
+    exporter = await watching();
     await leakInEveryWay();
-    exporter = await served();
 
     const example = blocks(read('docs/chart.md'), 'yaml').find((text) => text.startsWith('route:'));
     alertmanager = await startAlertmanager(parse(example).route);
@@ -156,10 +157,12 @@ describe('monitoring an installation that reaps for one team', () => {
     // Held machines, and a cluster between two waves.
     await aws.machines('paused-x7k2p', 1);
     await kube.annotateRecord('soon-x7k2p', { 'reap-now': 'true' });
-    for (const command of ['resume', 'suspend']) {
-      await laptop.run(command);
-      await laptop.run(`reap --no-dry-run --canary 10m --pushgateway-url ${pushgateway.url}`);
-    }
+    const reap = () => laptop.run(`reap --no-dry-run --canary 10m --pushgateway-url ${pushgateway.url}`);
+    await reap();
+    await laptop.run('suspend');
+    const suspension = JSON.stringify(ownSuspension('gap', 'passes had stopped', Date.now(), 600_000));
+    await kube.annotateRecord('karpenter-reaper.suspended', { suspension });
+    await reap();
     const isScraped = async (name) => (await prometheus.Pushgateway.query(`karpenter_reaper_${name}`)).length > 0;
     await until(
       'the last push is scraped',

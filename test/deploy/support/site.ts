@@ -91,6 +91,16 @@ export async function served() {
   });
 }
 
+/** The same, once its watcher is up to date. */
+export async function watching() {
+  const run = await served();
+  await until(
+    'it watches',
+    async () => (await kube.get('leases', named('karpenter-reaper-watch')))?.spec.holderIdentity,
+  );
+  return run;
+}
+
 /** Instances of a cluster that a pass has seen live, and that is now gone. */
 export async function leak(infraID, count = 2) {
   const cluster = await kube.hostedCluster(infraID);
