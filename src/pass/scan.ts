@@ -1,5 +1,5 @@
-import { fullName, isLive } from '../model/cluster.ts';
 import { Failure, attempt, isFailure } from '../model/failure.ts';
+import { whyMayLaunch } from '../model/finished.ts';
 import type { Ports } from '../model/ports.ts';
 import type { ClusterRecord } from '../model/record.ts';
 import type { Remains } from '../model/remains.ts';
@@ -10,7 +10,6 @@ import { plural } from '../model/words.ts';
 import { whyKept } from '../plan/keep.ts';
 import { pipelinesBeside } from '../plan/pipelines.ts';
 import { advance } from '../ledger/advance.ts';
-import { clustersOf, controlPlanesOf } from '../model/snapshot.ts';
 import { onlyTarget } from '../plan/ownership/target.ts';
 import { readBrake } from './read/brake.ts';
 import { inPass, type Pass, type PassOptions } from './context.ts';
@@ -42,12 +41,6 @@ export interface Scanned {
   pipelines?: number;
 }
 
-function whyMayLaunch(infraID: string, { fleet }: Ledger): string | undefined {
-  const [live, plane] = [clustersOf(fleet, infraID).find(isLive), controlPlanesOf(fleet, infraID)[0]];
-  if (live) return `HostedCluster ${fullName(live)} is not being deleted`;
-  return plane && `its control plane ${fullName(plane)} is still here, and may launch more`;
-}
-
 /** One call for each place. What fails here is met again, and reported, by a whole look. */
 async function glanceAt(pass: Pass, ledger: Ledger, infraID: string): Promise<string | undefined> {
   for (const { scope, blocked } of await placesToSearch(pass, ledger, pass.stop, { names: [infraID], atHome: true })) {
@@ -76,7 +69,8 @@ export const lookOnly = (ports: Ports, settings: Settings, options: ScanOptions)
       if (target !== undefined) {
         found.record = ledger.records.get(target);
         found.pipelines = found.record && pipelinesBeside(found.record, ledger.records, options.forEmpty);
-        found.unfinished = whyMayLaunch(target, ledger) ?? (glance ? await glanceAt(pass, ledger, target) : undefined);
+        found.unfinished =
+          whyMayLaunch(target, ledger.fleet) ?? (glance ? await glanceAt(pass, ledger, target) : undefined);
       }
       if (glance && found.unfinished) return { ...found, report: reportOf(pass, 'scan') };
 
