@@ -10,7 +10,6 @@ import { sameScope } from '../model/scope.ts';
 import { reaperCommand } from '../model/shell.ts';
 import { MINUTE, SECOND, formatDuration, roughDuration, toTheSecond } from '../model/values.ts';
 import { countKinds, countsInWords } from '../model/words.ts';
-import { ATTEMPTS_APART } from '../pass/context.ts';
 import { lookOnly, type Scanned } from '../pass/scan.ts';
 import { pauseAfter } from '../plan/look-again.ts';
 import { cleanInWords, whereSearched } from '../report/sentences.ts';
@@ -173,7 +172,7 @@ export async function waitUntilFinished(
     };
     const options = { ...passOptions(run), only };
     const looked: Scanned = isReap
-      ? await onePass(ports, whole, { ...options, attemptsApart: ATTEMPTS_APART, willRepeat: !isLast })
+      ? await onePass(ports, whole, { ...options, looksAgainSoon: true, willRepeat: !isLast })
       : await lookOnly(ports, whole, { ...options, remembered, forEmpty, glance: !isLast });
     const { report } = looked;
     if (statusOf(report.errors) === EXIT.usage) return showReport(run, report);

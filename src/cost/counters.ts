@@ -19,6 +19,10 @@ function serialsIn({ status }: ClusterRecord): number[] {
 export const highestSerial = (records: ClusterRecord[], atLeast = 0): number =>
   records.flatMap(serialsIn).reduce((most, serial) => Math.max(most, serial), atLeast);
 
+/** Whether the stored counters, which reach up to the serial number `upTo`, have all that the record lists. */
+export const isCounted = (record: ClusterRecord, upTo = 0): boolean =>
+  highestSerial([record]) <= upTo && inFlightIn(record.status).length === 0 && !record.status.unstuck?.pending;
+
 /** What the records list beyond the serial number `after`. */
 export function countedIn(
   records: ClusterRecord[],

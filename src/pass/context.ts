@@ -2,7 +2,7 @@ import { Failure, isFailure, messageOf, problemOf, type Problem } from '../model
 import type { Clock, Cloud, Kube, KubeEvent, Log, Ports } from '../model/ports.ts';
 import type { Counters } from '../model/report.ts';
 import type { Settings, Sources } from '../model/settings.ts';
-import { MINUTE, SECOND, formatDuration, roughDuration } from '../model/values.ts';
+import { SECOND, formatDuration, roughDuration } from '../model/values.ts';
 import { noCounters } from '../outcome/results.ts';
 
 /** How long a pass that must stop still has to finish a call in flight and to store what happened. */
@@ -21,9 +21,6 @@ const RAISE_TIMEOUT = 'The next pass carries on. If this keeps happening, raise 
 const outOfTime = (what: string, limit: string, cure: string): Failure =>
   new Failure('stopped', `${what} ran out of time (${limit})`, { code: 'timeout', cure });
 
-/** For passes that follow each other within seconds. An ordinary shutdown takes longer, and is no reason for force. */
-export const ATTEMPTS_APART = 2 * MINUTE;
-
 export interface Installation {
   /** Only for a pass that the schedule started: how long it is until the schedule's `nth` next run. */
   timeUntilRun?: (nth: number) => number;
@@ -40,8 +37,8 @@ export interface PassOptions {
   watchFailure?: Failure;
   /** Set if the pass belongs to an installation, or uses one's settings. */
   installation?: Installation;
-  /** For passes that follow each other closely: one attempt on an instance counts toward force in this time. */
-  attemptsApart?: number;
+  /** Another pass follows within seconds if a cluster needs one, as under --wait. */
+  looksAgainSoon?: boolean;
   /** The settings in which this dry run differs from the installed ones. It then writes nothing. */
   whatIf?: string[];
   sources?: Sources;
@@ -68,7 +65,7 @@ export class Pass {
   /** The watcher is in another process, so only its heartbeat shows that it is up to date. */
   readonly needsHeartbeat: boolean;
   readonly installation: Installation | undefined;
-  readonly attemptsApart: number;
+  readonly looksAgainSoon: boolean;
   readonly sources: Sources | undefined;
   /** Whose the AWS credentials are, once STS has said. */
   home: { account: string; arn: string } | undefined;
@@ -93,7 +90,7 @@ export class Pass {
       hasUnsavedChanges,
       watchFailure,
       installation,
-      attemptsApart = 0,
+      looksAgainSoon = false,
       sources,
     }: PassOptions,
   ) {
@@ -111,7 +108,7 @@ export class Pass {
     this.hasUnsavedChanges = hasUnsavedChanges ?? (() => false);
     this.needsHeartbeat = settings.watch && !hasUnsavedChanges;
     this.installation = installation;
-    this.attemptsApart = attemptsApart;
+    this.looksAgainSoon = looksAgainSoon || settings.react;
     if (watchFailure) this.fail('kubernetes', watchFailure);
 
     this.cleanUps.push(

@@ -24,15 +24,15 @@ describe('force', () => {
     ['hangs in shutting-down', 'hangs'],
     ['refuses to go', 'refuses'],
   ]) {
-    it(`is used after three attempts on an instance that ${title}, and on no other`, async () => {
+    it(`is not used by runs in a row on an instance that ${title}, then is by --force-after, and on no other`, async () => {
       const cluster = await deletedCluster(PROD, { nodes: 1, node: { shutdown } });
-      for (let attempt = 1; attempt <= 3; attempt++)
+      for (let attempt = 1; attempt <= 4; attempt++)
         await reaper.reapNow([], { status: shutdown === 'refuses' ? 1 : 0 });
       assert.deepEqual(forcedCalls(), []);
       await assertKept(cluster.ids);
 
       const ordinary = await aws.instance(PROD);
-      await assertReaped(cluster);
+      await assertReaped(cluster, '--force-after 1s');
       await assertGone([ordinary]);
       assert.deepEqual(
         forcedCalls().map(({ ids, params }) => [ids, params.SkipOsShutdown]),

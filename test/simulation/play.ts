@@ -1,7 +1,6 @@
 /** Plays one history through the real commands, then lets the faults stop and waits for the leaks to go. */
 import { resolveSettings } from '../../src/cli/settings/resolve.ts';
 import { adopt, disown } from '../../src/pass/adopt.ts';
-import { ATTEMPTS_APART } from '../../src/pass/context.ts';
 import { reap } from '../../src/pass/reap.ts';
 import { scan } from '../../src/pass/scan.ts';
 import { loadResults } from '../../src/pass/store/results.ts';
@@ -35,7 +34,7 @@ const COMMANDS = {
   'wrong-namespace': (ports, settings, options) =>
     COMMANDS.reap(ports, { ...settings, namespace: 'clusters', gracePeriod: 0 }, options),
   react: (ports, settings, options, ...reactTo) =>
-    COMMANDS.reap(ports, settings, { ...options, reactTo, attemptsApart: ATTEMPTS_APART }),
+    COMMANDS.reap(ports, settings, { ...options, reactTo, looksAgainSoon: true }),
   only: (ports, settings, options, only) => COMMANDS.reap(ports, settings, { ...options, only }),
   scan,
   adopt: (ports, settings, options, infraID, override = false) =>

@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { Failure } from '../../src/model/failure.ts';
-import { ATTEMPTS_APART } from '../../src/pass/context.ts';
 import { WatchRecorder } from '../../src/pass/watch/recorder.ts';
 import { Reactor } from '../../src/pass/watch/react.ts';
 import { DEFAULTS, GATE, HOME, Scene, ours } from '../support/scene.ts';
@@ -114,7 +113,7 @@ class Story {
       hasUnsavedChanges,
       watchFailure,
       reactTo,
-      attemptsApart: reactTo && ATTEMPTS_APART,
+      looksAgainSoon: reactTo !== undefined,
     });
     this.reactor?.heard(report, reactTo);
     if (current && current.resourceVersion !== this.current?.resourceVersion) {

@@ -1,6 +1,5 @@
 /** A CI management cluster in the sandbox, under `serve --schedule --react --finalizer`. It counts the writes to records. */
 import { MINUTE, SECOND } from '../../src/model/values.ts';
-import { ATTEMPTS_APART } from '../../src/pass/context.ts';
 import { Reactor } from '../../src/pass/watch/react.ts';
 import { WatchRecorder } from '../../src/pass/watch/recorder.ts';
 import { DEFAULTS, GATE, HYPERSHIFT, Scene } from './scene.ts';
@@ -60,8 +59,7 @@ export async function churn({ clusters = 60, lifetime = 20 * MINUTE } = {}) {
     seen = now;
     await recorder.stored();
     const reactTo = reactor.take();
-    if (reactTo.length > 0)
-      reactor.heard(await scene.reap({ reactTo, attemptsApart: ATTEMPTS_APART, intercept }), reactTo);
+    if (reactTo.length > 0) reactor.heard(await scene.reap({ reactTo, looksAgainSoon: true, intercept }), reactTo);
     if (time < nextPass) continue;
     reactor.heard(await scene.reap({ intercept }));
     nextPass += BETWEEN_PASSES;

@@ -85,6 +85,22 @@ export class Scene extends Sandbox {
     );
   }
 
+  /** A day-old resource of another kind. One that is made after the cluster has stopped is a sign of life. */
+  leave(kind, infraID, more = {}) {
+    return this.aws().add(kind, infraID, { createdAt: toTime(this.clock.now() - DAY), ...more });
+  }
+
+  /** The cluster is restored: a pass sees it live, with a control plane that serves it. That then goes again. */
+  async comeBack(infraID, more = {}) {
+    const id = this.create(infraID, more);
+    this.cluster.putControlPlane(infraID);
+    this.cluster.deployments.set(`clusters-${infraID}`, 'available');
+    await this.reap({ dryRun: true });
+    this.cluster.planes.delete(infraID);
+    this.cluster.deployments.delete(`clusters-${infraID}`);
+    return id;
+  }
+
   /** A HostedCluster named after its infraID, and one instance, whose ID it gives. */
   create(infraID, more = {}) {
     this.cluster.create({ ...HOME, name: infraID, infraID, ...more });
@@ -139,7 +155,7 @@ export class Scene extends Sandbox {
     hasUnsavedChanges,
     watchFailure,
     installation,
-    attemptsApart,
+    looksAgainSoon,
     whatIf,
     sources,
     reactTo,
@@ -157,7 +173,7 @@ export class Scene extends Sandbox {
       hasUnsavedChanges,
       watchFailure,
       installation,
-      attemptsApart,
+      looksAgainSoon,
       whatIf,
       sources,
       reactTo,

@@ -139,12 +139,12 @@ describe('terminating', () => {
   });
 
   describe('force', () => {
-    async function forcedIn(passes, options) {
+    async function forcedIn(passes, options, minutesApart = 2) {
       const forced = [];
       for (let count = 0; count < passes; count++) {
         await scene.reap(options);
         forced.push(scene.callsTo('terminate').some(({ args }) => args[1]));
-        scene.wait(2);
+        scene.wait(minutesApart);
       }
       return forced;
     }
@@ -168,9 +168,15 @@ describe('terminating', () => {
       );
     });
 
-    it('counts one attempt in a given time, for passes that follow each other closely', async () => {
+    it('counts only attempts that are 2 minutes apart', async () => {
       make({ hangs: true });
-      assert.deepEqual(await forcedIn(6, { attemptsApart: 240_000 }), [false, false, false, false, false, true]);
+      assert.deepEqual(await forcedIn(6, {}, 1), [false, false, false, false, false, true]);
+    });
+
+    it('does not come from runs in a row, however long ago the first attempt was', async () => {
+      make({ hangs: true });
+      await forcedIn(1, {}, 10);
+      assert.deepEqual(await forcedIn(4, {}, 0), [false, false, false, false]);
     });
 
     it('comes after --force-after', async () => {

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { SECOND } from '../../src/model/values.ts';
-import { ATTEMPTS_APART } from '../../src/pass/context.ts';
 import { Reactor } from '../../src/pass/watch/react.ts';
 import { metric } from '../support/metrics.ts';
 import { DEFAULTS, GATE, HYPERSHIFT, Scene, failing } from '../support/scene.ts';
@@ -24,7 +23,7 @@ describe('--react', () => {
       const reactTo = reactor.take();
       if (reactTo.length > 0) {
         reactions.push(reactTo);
-        const reaction = { reactTo, attemptsApart: ATTEMPTS_APART };
+        const reaction = { reactTo, looksAgainSoon: true };
         reactor.heard(await scene.reap({ ...reaction, ...reapOptions }), reactTo);
       }
       scene.clock.advance(SECOND);

@@ -1,6 +1,5 @@
 /** Holds and pages that a true leak, or an orderly teardown, must not get. */
 import assert from 'node:assert/strict';
-import { ATTEMPTS_APART } from '../../src/pass/context.ts';
 import { GATE, verdict } from '../support/scene.ts';
 import { TeardownScene } from '../support/teardown-scene.ts';
 
@@ -10,7 +9,7 @@ describe('under --react', () => {
     scene = new TeardownScene();
     scene.settings = { react: true };
   });
-  const react = (seconds, ...reactTo) => scene.reapAfter(seconds / 60, { reactTo, attemptsApart: ATTEMPTS_APART });
+  const react = (seconds, ...reactTo) => scene.reapAfter(seconds / 60, { reactTo, looksAgainSoon: true });
 
   describe('an API that answers as its control plane goes', () => {
     let id;

@@ -6,7 +6,6 @@ import { Failure, attempt, messageOf } from '../../model/failure.ts';
 import type { Ports } from '../../model/ports.ts';
 import type { Report } from '../../model/report.ts';
 import { SECOND } from '../../model/values.ts';
-import { ATTEMPTS_APART } from '../../pass/context.ts';
 import { loadResults } from '../../pass/store/results.ts';
 import type { WatchRecorder } from '../../pass/watch/recorder.ts';
 import { Reactor } from '../../pass/watch/react.ts';
@@ -68,7 +67,7 @@ export async function runSchedule(
     const { hasUnsavedChanges, watchFailure } = recorder ?? {};
     const options = { ...passOptions(run), progress: undefined, hasUnsavedChanges, watchFailure };
     const kind = reactTo
-      ? { reactTo, attemptsApart: ATTEMPTS_APART, installation: {} }
+      ? { reactTo, looksAgainSoon: true, installation: {} }
       : { installation: { timeUntilRun: (nth: number) => timeUntilRun(schedule, nth) } };
     const reaped = await onePass(ports, settings, { ...options, ...kind });
     if (!reactTo) unstored.heard(reaped);

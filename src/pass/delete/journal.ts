@@ -6,7 +6,7 @@ import type { Receipt } from '../../model/ports.ts';
 import type { Attempt, Deletion, AuditInfo } from '../../model/record.ts';
 import { isInstanceKind, isShuttingDown } from '../../model/resource.ts';
 import { roleFor } from '../../model/scope.ts';
-import { toTime } from '../../model/values.ts';
+import { MINUTE, toTime } from '../../model/values.ts';
 import { addCounts } from '../../model/words.ts';
 import { isMereRepeat } from '../../plan/actions.ts';
 import { byOwnersTags } from '../../model/owner-tags.ts';
@@ -31,8 +31,11 @@ const ownerOf = ({ plan }: Progress): Owner => ({
 const countsTowardForce = ({ kind }: Failure): boolean =>
   kind === 'protected' || kind === 'refused' || kind === 'in-use';
 
-const isTooSoon = (earlier: Attempt | undefined, { clock, attemptsApart }: Pass): boolean =>
-  earlier?.firstAt !== undefined && clock.now() < Date.parse(earlier.firstAt) + earlier.count * attemptsApart;
+/** An ordinary shutdown takes about this long, so attempts that are closer together say nothing of the instance. */
+const ATTEMPTS_APART = 2 * MINUTE;
+
+const isTooSoon = (earlier: Attempt | undefined, { clock }: Pass): boolean =>
+  clock.now() < Date.parse(earlier?.lastAt ?? earlier?.firstAt ?? '') + ATTEMPTS_APART;
 
 /** Each cluster's plan, and what really happened to it: for the report, the record and the audit log. */
 export class Journal {
@@ -175,10 +178,12 @@ export class Journal {
     if (!isInstanceKind(kindOf(task)) || !(counts || refused) || attempts.has(idOf(task))) return;
     const earlier = task.action.attempt;
     const now = toTime(this.pass.clock.now());
+    const isCounted = counts && !isTooSoon(earlier, this.pass);
     attempts.set(idOf(task), {
       id: idOf(task),
-      count: (earlier?.count ?? 0) + Number(counts && !isTooSoon(earlier, this.pass)),
+      count: (earlier?.count ?? 0) + Number(isCounted),
       firstAt: earlier?.firstAt ?? (counts ? now : undefined),
+      lastAt: isCounted ? now : earlier?.lastAt,
       refusedAt: refused ? now : undefined,
       forced: earlier?.forced ?? forced,
     });

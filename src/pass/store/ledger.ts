@@ -98,8 +98,7 @@ export class Ledger {
   }
 
   snapshot(records = this.records, fleet = this.fleet): Snapshot {
-    const { settings, sources, clock, attemptsApart } = this.pass;
-    const looksAgainSoon = settings.react || attemptsApart > 0;
+    const { settings, sources, clock, looksAgainSoon } = this.pass;
     return { fleet, records, settings, sources, looksAgainSoon, controllers: this.controllers, now: clock.now() };
   }
 

@@ -1,8 +1,10 @@
 /** Writes what a pass concluded to the records. */
 import pMap from 'p-map';
+import { isCounted } from '../../cost/counters.ts';
 import { sameJSON } from '../../model/collections.ts';
 import { Failure, attempt } from '../../model/failure.ts';
 import type { Kube } from '../../model/ports.ts';
+import type { ClusterRecord } from '../../model/record.ts';
 import type { ScopeReport } from '../../model/report.ts';
 import type { ClusterPlan } from '../../plan/cluster-plan.ts';
 import { isHistory, pastRetention } from '../../ledger/expiry.ts';
@@ -63,11 +65,14 @@ export async function expireRecords(
   ledger.include(await tidyArchive(pass));
   const snapshot = ledger.snapshot();
   const over = new Set(pastRetention(plans, scopes, snapshot).map(({ infraID }) => infraID));
+  // The counters are worked out from the records after this step, and the pass may not get that far.
+  const isOver = (record: ClusterRecord): boolean =>
+    over.has(record.spec.infraID) && isCounted(record, ledger.lastResults?.counters.serial);
   const ending = [...ledger.stored.values()].filter(
     (record) =>
       !ledger.unsaved.has(record.spec.infraID) &&
       !record.damage &&
-      (record.spec.archivedAt ? !isHistory(record, snapshot) : over.has(record.spec.infraID)),
+      (record.spec.archivedAt ? !isHistory(record, snapshot) : isOver(record)),
   );
   const end = async (record: (typeof ending)[number]): Promise<void> => {
     const { infraID } = record.spec;
