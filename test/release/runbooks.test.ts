@@ -8,9 +8,11 @@ import { REGION } from '../support/e2e/aws/scope.ts';
 import { Vpc } from '../support/e2e/aws/vpc.ts';
 import { ours } from '../support/e2e/kube/hosted-cluster.ts';
 import { HyperShift } from '../support/e2e/kube/hypershift.ts';
+import { GUARDS_OFF } from '../support/e2e/runner.ts';
 import { assertGone, assertKept, deletedCluster, minutesPass, PROD, seenCluster } from '../support/e2e/scenarios.ts';
 import { sleep, until } from '../support/e2e/wait.ts';
 import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
+import { SITES } from '../support/site-scene.ts';
 import { codeSpans, prose } from './support/markdown.ts';
 import { Reader } from './support/reader.ts';
 
@@ -46,6 +48,12 @@ class OnCall {
     return this.run('Diagnosis', options);
   }
 
+  /** The first that `explain` prints, as it prints it. */
+  async firstCommand() {
+    const text = await this.guide.type('karpenter-reaper explain "$INFRA_ID"');
+    return /^ +((?:kubectl|karpenter-reaper|aws) .*)$/m.exec(text)[1];
+  }
+
   mitigate(options) {
     return this.runbook.paste(this.title, options);
   }
@@ -68,7 +76,7 @@ const DRILLS = {
 
   async LeakFound(sre) {
     const { ids } = await deletedCluster();
-    assert.match(await sre.diagnose(), /is waiting .*Due in .*To stop it/);
+    assert.match(await sre.diagnose(), /is waiting .*Due in .*1\. grace-period: .*To stop it/);
     await sre.mitigate();
     assert.equal((await reaper.reapNow()).verdict(PROD), 'held: opted-out');
     await assertKept(ids);
@@ -131,7 +139,7 @@ const DRILLS = {
 
   async Relaunching(sre) {
     const shift = await stuck({}, (one) => one.cluster.setDeployment('karpenter-operator', 'scaled-to-zero'));
-    assert.match(await sre.diagnose(), /stage 2 of 3.* 1\. relaunching: .*karpenter-operator is down/);
+    assert.match(await sre.diagnose(), /stage 2 of 3.* 1\. finalizer: .*karpenter-operator is down.* relaunching: /);
     await sre.guide.paste(TELL_KARPENTER);
     await sre.guide.paste(TELL_KARPENTER);
     await assertAllGone(shift);
@@ -267,16 +275,18 @@ async function stuck(options, spoil, { dryRun = false } = {}) {
   return shift;
 }
 
-/** Lets HyperShift's controllers work beside a command, and time pass faster once its first look has found no instance. */
-async function beside(shift, command) {
-  let [isOver, hasWaited] = [false, false];
+/** Lets HyperShift's controllers work beside a command, and `minutes` go by after each of its passes. */
+async function beside(shift, command, minutes = 2) {
+  let isOver = false;
   const ended = command.finally(() => (isOver = true));
   ended.catch(() => {});
+  let last = await kube.lease();
   while (!isOver) {
     await Promise.all([shift.step(), sleep(300)]);
-    if (hasWaited || !(await kube.record(PROD)).spec.quietSince) continue;
-    hasWaited = true;
-    minutesPass(2);
+    const lease = await kube.lease();
+    if (lease.spec.holderIdentity || lease.metadata.resourceVersion === last.metadata.resourceVersion) continue;
+    last = lease;
+    minutesPass(minutes);
   }
   return ended;
 }
@@ -310,7 +320,8 @@ describe('docs/runbooks.md', () => {
 
   describe('from a laptop', () => {
     useWorld();
-    const environment = () => ({ ...aws.env, KUBECONFIG: kube.adminKubeconfig });
+    // Without the guards, which only make each drill longer. The last tests here have them.
+    const environment = () => ({ ...aws.env, ...GUARDS_OFF, KUBECONFIG: kube.adminKubeconfig });
     drill(DRILLS, environment);
 
     const UNSTICK = /1\. finalizer: \S+ \S+ waits for hypershift.openshift.io\/karpenter-finalizer .*--unstick/;
@@ -340,10 +351,8 @@ describe('docs/runbooks.md', () => {
         await sre.guide.paste(TELL_KARPENTER);
         await sre.guide.paste(TELL_KARPENTER);
       },
-      async "explain's own commands"(sre) {
-        const [{ blockers }] = (await reaper.run(`explain ${PROD} -o json`)).json.clusters;
-        for (const command of blockers.find(({ reason }) => reason === 'machines').commands)
-          await sre.guide.type(command, { env: { KUBECONFIG: kube.kubeconfig({ direct: true }) } });
+      async "explain's first command"(sre) {
+        await sre.guide.type(await sre.firstCommand(), { env: { KUBECONFIG: kube.kubeconfig({ direct: true }) } });
       },
     };
     for (const [advice, follow] of Object.entries(FOLLOWING)) {
@@ -353,10 +362,28 @@ describe('docs/runbooks.md', () => {
         const diagnosis = await sre.diagnose();
         assert.match(
           diagnosis,
-          new RegExp(`1\\. relaunching: .*2\\. machines: .*${shift.machines[0]}.*capi-provider is down`),
+          new RegExp(`1\\. machines: .*${shift.machines[0]}.*capi-provider is down.* relaunching: `),
         );
         assert.doesNotMatch(diagnosis, /=Unknown/);
         await follow(sre);
+        await assertAllGone(shift);
+      });
+    }
+
+    for (const [name, values] of Object.entries(SITES)) {
+      it(`ends a deletion that has just stuck by explain's first command, under ${name}`, async () => {
+        await kube.installSettings({ dryRun: true, ...values });
+        const shift = await HyperShift.start(kube, aws, PROD, { nodes: 3, machines: 1 });
+        await reaper.onDefaults().dryRun();
+        shift.isKarpenterRoleGone = true;
+        await shift.cluster.startDeleting();
+        await shift.settle();
+        const sre = new OnCall('KarpenterReaperDeletionStuck', { ...aws.env, KUBECONFIG: kube.adminKubeconfig });
+        const said = await beside(shift, sre.guide.type(await sre.firstCommand()), 11);
+        assert.match(
+          said.replace(/\s+/g, ' '),
+          /This command deleted 3 instances.* and took Karpenter's finalizer off/,
+        );
         await assertAllGone(shift);
       });
     }

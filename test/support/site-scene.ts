@@ -56,7 +56,7 @@ export class SiteScene extends TeardownScene {
   #reconcile() {
     for (const plane of [...this.cluster.planes.values()]) {
       const { infraID } = plane;
-      this.aws().polls.push({ infraID, at: toTime(this.clock.now()) });
+      this.aws().polls.push({ infraID, at: toTime(this.clock.now()), caller: 'its own Karpenter' });
       if (!plane.deletionTimestamp || plane.pausedUntil) continue;
       const hasNodes = this.aws()
         .find('instances', [infraID])
