@@ -1,7 +1,9 @@
 /** Which of the things that a cluster left nobody is going to delete. A wait for those can only time out. */
 import type { HoldReason } from '../model/names.ts';
 import { isBeingDeleted, type Remnant } from '../model/remains.ts';
+import { isHyperShiftGroup } from '../model/resource.ts';
 import type { ClusterPlan } from '../plan/cluster-plan.ts';
+import { SERVES_OTHERS } from '../plan/keep.ts';
 
 /** Only a person ends these. */
 const LASTING_HOLDS: HoldReason[] = ['opted-out', 'paused'];
@@ -24,6 +26,12 @@ export function abandonedAmong(all: Remnant[], plan: ClusterPlan | undefined): S
   const isAttached = ({ type, state, attachedTo }: Remnant): boolean =>
     type === 'network-interface' && (state !== 'available' || attachedTo !== undefined);
   const staying = new Set(all.filter((one) => !isAttached(one) && stays(one)).map(({ id }) => id));
-  const interfaces = all.filter((one) => isAttached(one) && staying.has(one.attachedTo ?? ''));
-  return new Set([...staying, ...interfaces.map(({ id }) => id)]);
+  for (const one of all) if (isAttached(one) && staying.has(one.attachedTo ?? '')) staying.add(one.id);
+
+  // Likewise, the reaper deletes one of HyperShift's groups as soon as its users have gone.
+  for (const { resource, reason } of plan?.actions ?? []) {
+    const isInUse = reason === SERVES_OTHERS && isHyperShiftGroup(resource);
+    if (isInUse && !resource.traffic?.targets.some((user) => staying.has(user))) staying.delete(resource.id);
+  }
+  return staying;
 }

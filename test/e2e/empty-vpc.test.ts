@@ -16,13 +16,15 @@ const oneLine = (text) => text.replace(/\s+/g, ' ');
 describe('a pipeline that ends in DeleteVpc', () => {
   useWorld();
 
-  it('is told all that keeps the VPC, and waits until AWS lets it go', async () => {
+  it('is told all that keeps the VPC, and waits only for what is going', async () => {
     const vpc = await Vpc.create(aws, ownedBy(PROD));
     const [group, eni, endpoint] = [
-      await vpc.securityGroup(`${PROD}-default-sg`),
+      await vpc.withTags({}).securityGroup('GuardDutyManagedSecurityGroup'),
       await vpc.networkInterface(),
       await vpc.endpoint('sts'),
     ];
+    const guard = await vpc.withTags({}).endpoint('guardduty-data');
+    const workers = await vpc.securityGroup(`${PROD}-default-sg`);
     const balancer = await aws.loadBalancer('network', serviceTags(PROD));
     const ofBalancer = await vpc.interfaceOf(balancer);
     const volume = await aws.volume(ownedBy(PROD));
@@ -31,12 +33,13 @@ describe('a pipeline that ends in DeleteVpc', () => {
     await kube.run('kubectl', ['delete', 'hostedcluster', '--namespace=clusters', 'prod', '--wait=false']);
     await cluster.remove();
     const { json } = await reaper.reapNow(`--only ${PROD} --wait ${EVERY_KIND}`);
-    await assertGone([...cluster.ids, balancer]);
+    await assertGone([...cluster.ids, balancer, workers]);
     const [{ items, complete }] = json.remains;
     const idsOf = (some) => some.map(({ id }) => id).sort();
     assert.deepEqual([json.clusters[0].verdict, complete], ['clean', true]);
-    assert.deepEqual(idsOf(items.filter(({ inTheWay }) => inTheWay)), [group, eni, endpoint, ofBalancer].sort());
-    assert.deepEqual(idsOf(items.filter(({ inTheWay }) => !inTheWay)), [...vpc.ids, volume].sort());
+    const named = items.filter(({ type, id }) => type !== 'network-interface' || [eni, ofBalancer].includes(id));
+    assert.deepEqual(idsOf(named.filter(({ inTheWay }) => inTheWay)), [group, eni, endpoint, guard, ofBalancer].sort());
+    assert.deepEqual(idsOf(named.filter(({ inTheWay }) => !inTheWay)), [...vpc.ids, volume].sort());
     const costOf = (id) => items.find((one) => one.id === id).costPerHour;
     assert.deepEqual([vpc.nat, vpc.address, endpoint, vpc.s3].map(costOf), [0.045, 0.005, 0.01, 0]);
 
@@ -46,30 +49,42 @@ describe('a pipeline that ends in DeleteVpc', () => {
     assert.deepEqual(await vpc.destroy(), ['DeleteSubnet: DependencyViolation', 'DeleteVpc: DependencyViolation']);
     await vpc.send('ReleaseAddress', { AllocationId: vpc.address });
 
+    // AWS deletes the balancer's interface in time, and nobody the rest.
     const waiting = reaper.spawn(`${WAIT} --timeout 3m`);
-    await until('it names the group', () => waiting.stderr.includes(group));
+    await until('it has looked twice', () => waiting.stderr.split(`waiting for ${PROD}: in the way`).length > 2);
     for (const id of [eni, ofBalancer]) await vpc.send('DeleteNetworkInterface', { NetworkInterfaceId: id });
     await vpc.send('DeleteVpcEndpoints', { 'VpcEndpointId.1': endpoint });
-    assert.deepEqual([await vpc.destroy(), waiting.running], [['DeleteVpc: DependencyViolation'], true]);
+    const { status, stderr } = await waiting.done();
+    assert.equal(status, 1);
+    assert.match(oneLine(stderr), new RegExp(`waiting cannot help: nobody is going to delete .*${guard}.*${group}`));
+
+    await vpc.send('DeleteVpcEndpoints', { 'VpcEndpointId.1': guard });
     await vpc.send('DeleteSecurityGroup', { GroupId: group });
-    const { status, stdout } = await waiting.done();
-    assert.equal(status, 0);
+    const { stdout } = await reaper.run(`${WAIT} --timeout 1s`);
     assert.match(oneLine(stdout), /It is empty: nothing is in the way/);
     assert.deepEqual(await vpc.destroy(), []);
   });
 
-  it("waits for none of the network that the cluster was given, and fails nothing under the last release's policy", async () => {
+  it('waits for none of the network that the cluster was given, and fails if it may not list it', async () => {
     await Vpc.create(aws, ownedBy(PROD));
     await deletedCluster(PROD, { nodes: 0 });
     await reaper.run(`${WAIT} --timeout 1s`);
 
     aws.proxy.fail((call) => REMAINS_READS.includes(iamAction(call)), 'denied');
-    const { json } = await reaper.reapNow(`--only ${PROD} --wait`);
-    const [{ items, complete, errors }] = json.remains;
-    assert.deepEqual([json.errors, json.complete, complete, errors.length], [[], true, false, REMAINS_READS.length]);
-    assert.deepEqual([items.length, items.some(({ confirmed }) => confirmed)], [7, false]);
-    const { checks } = (await reaper.run('doctor -o json')).json;
-    assert.equal(checks.find(({ name }) => name === 'list what a cluster left').status, 'warn');
+    const { json } = await reaper.run(`${WAIT} --timeout 3m -o json`, { status: 1 });
+    assert.match(json.errors[0].cure, /Attach the policy/);
+    assert.match(json.errors.at(-1).message, /waiting cannot help: what is left may not be listed/);
+    const { checks } = (await reaper.run('doctor -o json', { status: 1 })).json;
+    assert.equal(checks.find(({ name }) => name === 'list what a cluster left').status, 'fail');
+  });
+
+  it('is refused a name that nothing knows, and shown the machines and zones of one that only tags know', async () => {
+    assert.match((await reaper.run(`${WAIT} --timeout 1s`, { status: 2 })).stderr, /nothing is known of prod-x7k2p/);
+    const [machine] = await aws.in({ region: 'eu-west-1' }).machines(PROD, 1);
+    const zone = 'arn:aws:route53:::hostedzone/Z1';
+    aws.proxy.listed.set(`${aws.account}/us-east-1`, new Map([[zone, ownedBy(PROD)]]));
+    const { stdout } = await reaper.run(`explain ${PROD} --region eu-west-1`);
+    assert.match(oneLine(stdout), new RegExp(`left of ${PROD} in \\d+/eu-west-1 .*${machine}.*${zone}`));
   });
 
   it('is told which endpoint service keeps a balancer', async () => {

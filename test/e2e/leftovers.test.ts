@@ -106,7 +106,7 @@ describe('leftovers', () => {
       await aws.volume(karpenterTags(PROD)),
     ];
     const others = [
-      await aws.securityGroup(`${PROD}-default-sg`, ownedBy(PROD)),
+      await aws.securityGroup(`${PROD}-bastion-sg`, ownedBy(PROD)),
       await aws.loadBalancer('classic', ownedBy(PROD)),
       await aws.loadBalancer('network', ownedBy(PROD)),
       await aws.loadBalancer('network', { ...serviceTags(PROD), [`kubernetes.io/cluster/${PROD}`]: 'shared' }),
@@ -153,7 +153,7 @@ describe('leftovers', () => {
   it('defers what is still in use, goes on with the rest, and carries on in the next pass', async () => {
     await deletedCluster(PROD, { nodes: 0 });
     const group = await aws.securityGroup('k8s-elb-a1', ownedBy(PROD));
-    const workers = await aws.securityGroup(`${PROD}-default-sg`, ownedBy(PROD), { admits: group });
+    const workers = await aws.securityGroup(`${PROD}-bastion-sg`, ownedBy(PROD), { admits: group });
     const template = await aws.launchTemplate(karpenterTags(PROD));
     const first = await reaper.reapNow(ALL_KINDS);
     assert.deepEqual([first.action(group), first.action(template)], ['deferred', 'deleted']);

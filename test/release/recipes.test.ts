@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FINALIZER } from '../../src/model/names.ts';
 import { aws, BASE, helm, kube, laptop, ROLE, runPass, useSite, USUAL_RELEASE } from '../deploy/support/site.ts';
-import { serviceTags } from '../support/e2e/aws/fixtures.ts';
+import { karpenterTags, ownedBy, serviceTags } from '../support/e2e/aws/fixtures.ts';
 import { allows } from '../support/e2e/aws/iam.ts';
+import { Vpc } from '../support/e2e/aws/vpc.ts';
 import { until } from '../support/e2e/wait.ts';
 import { blocks, read } from './support/markdown.ts';
 import { Reader } from './support/reader.ts';
@@ -56,7 +57,7 @@ describe('docs/recipes.md', () => {
     reader.assertFinished('With kubectl alone', 'CI');
   });
 
-  it('leads from the values for CI to a pipeline whose wait ends with every kind gone', async () => {
+  it('leads from the values for CI to a pipeline that can delete its VPC', async () => {
     const reader = await readerOf('CI');
     await reader.paste('CI');
     assert.equal(await isReaping(), false);
@@ -64,18 +65,27 @@ describe('docs/recipes.md', () => {
     const cluster = await kube.hostedCluster(PROD);
     await kube.hostedCluster('web-a1b2c');
     const others = await aws.instances('web-a1b2c', 1);
+    const vpc = await Vpc.create(aws, ownedBy(PROD));
+    const ofService = await vpc.securityGroup('k8s-elb-a1');
+    const group = await vpc.securityGroup(`${PROD}-default-sg`, { admits: ofService });
+    const inVpc = { subnet: vpc.subnet, group };
     const leaked = [
-      ...(await aws.instances(PROD, 2)),
-      ...(await aws.machines(PROD, 1)),
-      await aws.loadBalancer('classic', serviceTags(PROD)),
+      ...(await aws.instances(PROD, 2, inVpc)),
+      ...(await aws.machines(PROD, 1, inVpc)),
+      ...[ofService, group, await vpc.securityGroup(`${PROD}-vpce-private-router`)],
+      await vpc.withTags(karpenterTags(PROD)).networkInterface(),
+      await aws.launchTemplate(karpenterTags(PROD)),
+      await aws.loadBalancer('classic', serviceTags(PROD), { securityGroup: ofService }),
     ];
+    const volume = await aws.volume(ownedBy(PROD));
     await until('the cluster has the gate', async () => (await cluster.finalizers()).includes(FINALIZER.gate));
 
     const pipeline = reader.paste('CI');
     await until('the cluster is being deleted', async () => (await cluster.read()).metadata.deletionTimestamp);
     await cluster.finishTeardown();
-    assert.match(await pipeline, /prod-x7k2p is clean/);
-    assert.deepEqual(await aws.surviving([...leaked, ...others]), others);
+    assert.match((await pipeline).replace(/\s+/g, ' '), /prod-x7k2p is clean.*It is empty/);
+    assert.deepEqual(await vpc.destroy(), []);
+    assert.deepEqual(await aws.surviving([...leaked, ...others, volume]), [...others, volume]);
     await until('the HostedCluster is gone', async () => !(await cluster.read()));
     reader.assertFinished();
   });

@@ -154,6 +154,13 @@ describe('what a cluster left', () => {
     scene.remove('prod');
     assert.deepEqual(await abandoned(), ['vpce-1', 'eni-1', group]);
     assert.deepEqual(await abandoned({ resources: DELETABLE_KINDS }), ['vpce-1', 'eni-1']);
+    for (const [usedBy, stays] of [
+      ['vpce-1', true],
+      ['vpce-2', false],
+    ]) {
+      Object.assign(scene.aws().resources.get(group), { usedBy });
+      assert.equal((await abandoned({ resources: DELETABLE_KINDS })).includes(group), stays);
+    }
   });
 
   it('proves nothing if the Tagging API or EC2 is down', async () => {

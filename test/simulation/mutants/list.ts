@@ -2,6 +2,7 @@ import { ADAPTERS } from './adapters.ts';
 import { BOUNDS } from './bounds.ts';
 import { CONDITIONS } from './conditions.ts';
 import { SETTINGS } from './settings.ts';
+import { LEFTOVERS } from './leftovers.ts';
 import { STILL_RUNNING } from './still-running.ts';
 import { STORED } from './stored.ts';
 
@@ -357,6 +358,7 @@ export const MUTANTS: Mutant[] = [
   ...STORED,
   ...BOUNDS,
   ...STILL_RUNNING,
+  ...LEFTOVERS,
   ...ADAPTERS,
   ...CONDITIONS,
   ...SETTINGS,

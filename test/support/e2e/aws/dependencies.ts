@@ -7,6 +7,7 @@ export async function deleteSecurityGroup(call, proxy) {
     ...(await proxy.inventory.list(call, 'DescribeSecurityGroups'))
       .filter((group) => group.id !== id)
       .map(({ xml }) => xml),
+    ...(await proxy.inventory.list(call, 'DescribeNetworkInterfaces')).map(({ xml }) => xml),
     await proxy.moto.query(call, 'elb', 'DescribeLoadBalancers'),
     await proxy.moto.query(call, 'elbv2', 'DescribeLoadBalancers'),
   ];

@@ -70,12 +70,18 @@ export class AwsFixtures {
   }
 
   /** Instances with just these tags. */
-  async plainInstances(tags, count = 1, { zone, type = 'm5.xlarge', stopped, age = 3 * HOUR, ...traits } = {}) {
+  async plainInstances(
+    tags,
+    count = 1,
+    { zone, subnet, group, type = 'm5.xlarge', stopped, age = 3 * HOUR, ...traits } = {},
+  ) {
     const xml = await this.query('ec2', 'RunInstances', {
       ImageId: 'ami-12345678',
       MinCount: count,
       MaxCount: count,
       InstanceType: type,
+      SubnetId: subnet,
+      SecurityGroupId: group && [group],
       // moto fails on any placement in the GovCloud and China regions.
       Placement: zone && { AvailabilityZone: this.region + zone },
       ...tagged('instance', tags),

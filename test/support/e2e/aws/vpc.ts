@@ -78,9 +78,18 @@ export class Vpc {
     });
   }
 
-  securityGroup(GroupName) {
+  /** With `admits`, it has a rule that names that other group. */
+  async securityGroup(GroupName, { admits } = {}) {
     const params = { VpcId: this.id, GroupName, GroupDescription: GroupName };
-    return this.#make('CreateSecurityGroup', 'security-group', 'groupId', params);
+    const GroupId = await this.#make('CreateSecurityGroup', 'security-group', 'groupId', params);
+    const IpPermissions = [{ IpProtocol: '-1', Groups: [{ GroupId: admits }] }];
+    if (admits) await this.aws.query('ec2', 'AuthorizeSecurityGroupIngress', { GroupId, IpPermissions });
+    return GroupId;
+  }
+
+  /** For making things in it with other tags. */
+  withTags(tags) {
+    return Object.assign(new Vpc(this.aws, tags), { id: this.id, subnet: this.subnet });
   }
 
   networkInterface() {
@@ -126,7 +135,7 @@ export class Vpc {
   /** moto's Tagging API lacks some of these types, so the proxy's is told of each. */
   async #make(action, type, idElement, params) {
     const { aws, tags } = this;
-    const TagSpecification = [{ ResourceType: type, Tag: tagList(tags) }];
+    const TagSpecification = Object.keys(tags).length > 0 ? [{ ResourceType: type, Tag: tagList(tags) }] : undefined;
     const id = textOf(await aws.query('ec2', action, { ...params, TagSpecification }), idElement);
     const key = `${aws.account}/${aws.region}`;
     const arn = `arn:${partitionOf(aws.region)}:ec2:${aws.region}:${aws.account}:${type}/${id}`;
