@@ -17,9 +17,10 @@ defaults:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 60
     container:
       # .ci/run wants Debian and root. buildah mounts file systems, and the tests leave orphans for an init to collect.
+      # It fetches Node 24 for the end-to-end tests and the simulation, and runs the rest on this one.
       image: node:20-bookworm
       options: --privileged --init
     steps:

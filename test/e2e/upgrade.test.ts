@@ -44,6 +44,9 @@ const STATES = {
   ...Object.fromEntries(VANISHED.map((name) => [name, 'held: mass-disappearance'])),
 };
 
+/** The old releases' mass disappearance is a hold of today's leak limit. */
+const TODAY = { ...STATES, ...Object.fromEntries(VANISHED.map((name) => [name, 'held: too-many-leaks'])) };
+
 const id = (name) => `${name}-x7k2p`;
 const byName = (valueOf) => Object.fromEntries(Object.keys(STATES).map((name) => [name, valueOf(id(name))]));
 const verdicts = (result) => byName((infraID) => result.verdict(infraID));
@@ -132,7 +135,7 @@ function upgradeFrom(commit) {
 
       async function assertCarriedOn() {
         const result = await reaper.reap(FLAGS, { status: 1 });
-        assert.deepEqual(verdicts(result), STATES);
+        assert.deepEqual(verdicts(result), TODAY);
         assert.deepEqual(clocks(result), clocks(last));
         assert.deepEqual(asFarAs(before, await stored()), before);
         assert.deepEqual(await clusters.deleting.finalizers(), [HYPERSHIFT_FINALIZER, GATE]);

@@ -3,6 +3,8 @@
  * schemas only check: the value that is used is the one that was read, with every field that they do not name.
  */
 import * as z from 'zod';
+// Through `z.core`, the bundle would have all of zod and each of its languages.
+import { toDotPath } from 'zod/v4/core';
 
 export const text = z.string();
 export const flag = z.boolean();
@@ -36,5 +38,5 @@ export function parseJSON(json: string): unknown {
 /** The first thing that is wrong, and where. */
 export function describeDamage({ issues: [issue] }: z.ZodError): string {
   const problem = issue?.message.replace(/^[A-Z][\w ]+: /, '');
-  return issue?.path.length ? `${z.core.toDotPath(issue.path)}: ${problem}` : `${problem}`;
+  return issue?.path.length ? `${toDotPath(issue.path)}: ${problem}` : `${problem}`;
 }

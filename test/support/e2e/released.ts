@@ -7,7 +7,7 @@ import { tempDir } from './children.ts';
 import { ROOT } from './tools.ts';
 
 /** Their commits, oldest first. */
-export const RELEASES = ['0c2eb82', '5462102'];
+export const RELEASES = ['0c2eb82', '5462102', 'f881ed0'];
 
 function build(commit, folder) {
   console.error(`Building ${commit} into ${folder}. That needs a clone with its history.`);

@@ -34,6 +34,9 @@ export const GUARDS_OFF = {
   KARPENTER_REAPER_LEAK_LIMIT: 'off',
 };
 
+/** From Node 22 on, this saves each run most of the compiling of the bundle. */
+const NODE_COMPILE_CACHE = tempDir('compiled');
+
 let runs = 0;
 
 const words = (args) => (typeof args === 'string' ? args.split(' ').filter(Boolean) : args);
@@ -71,7 +74,14 @@ export class Runner {
     const env = { ...this.#guards, ...given };
     const run = `run-${++runs}`;
     const home = tempDir('home');
-    const all = { PATH: process.env.PATH, HOME: home, KUBECONFIG: this.kube.adminKubeconfig, ...this.aws.env, ...env };
+    const all = {
+      PATH: process.env.PATH,
+      HOME: home,
+      NODE_COMPILE_CACHE,
+      KUBECONFIG: this.kube.adminKubeconfig,
+      ...this.aws.env,
+      ...env,
+    };
     all.AWS_ENDPOINT_URL += `/${run}`;
     const ahead = this.kube.proxy.ahead + clockAhead;
     all.WRONG_CLOCK_MS ??= ahead;
