@@ -89,14 +89,20 @@ function findingsInWords(report: Report): string {
   const unknown = report.clusters.filter(({ verdict }) => verdict === 'unknown').length;
   const machines = machinesRunningOn(report.clusters);
   const left = leaked.clusters > 0 && leftInWords(leaked, 'leaked');
-  const findings = [
-    hasDeleted ? `terminated ${plural(instancesIn(deleted), 'instance')}, and left ${left || 'nothing to reap'}` : left,
-    machines > 0 && `deleted clusters have left ${plural(machines, 'machine')}`,
+  const billing = report.clusters.filter((one) => one.billing).length;
+  const work = hasDeleted
+    ? `terminated ${plural(instancesIn(deleted), 'instance')}, and left ${left || 'nothing to reap'}`
+    : left;
+  const notReaped =
+    machines > 0
+      ? `deleted clusters have left ${plural(machines, 'machine')}`
+      : billing > 0 && `the leftovers of ${plural(billing, 'clean cluster')} still bill`;
+  const doubts = [
     unclaimed.clusters > 0 && `${leftInWords(unclaimed, 'unclaimed')}, which may be someone else's`,
     unknown > 0 && `${plural(unknown, 'cluster')} could not be checked`,
   ].filter(Boolean);
-  if (machines > 0 && findings.length === 1) return `nothing to reap, but ${findings[0]}.`;
-  if (findings.length > 0) return `${findings.join('; ')}.`;
+  if (work || doubts.length > 0) return `${[work, notReaped, ...doubts].filter(Boolean).join('; ')}.`;
+  if (notReaped) return `nothing to reap, but ${notReaped}.`;
   if (report.clusters.some(isLeaking)) return 'nothing to reap yet.';
   return sawEverything(report) ? 'no leaks.' : 'no leaks in what could be read.';
 }

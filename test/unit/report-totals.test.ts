@@ -88,10 +88,13 @@ describe("a report's totals", () => {
     );
   });
 
-  it('include a clean cluster that still bills', () => {
-    const found = report([cluster('prod', 'due'), cluster('gone', 'clean', { resources: [], costPerHour: 1 })]);
+  it('include a clean cluster whose leftovers bill, and give no all-clear over it', () => {
+    const billing = { types: { 'nat-gateway': 1 }, others: [{ type: 'nat-gateway', id: 'nat-1', costPerHour: 1 }] };
+    const gone = cluster('gone', 'clean', { resources: [], costPerHour: 1, billing });
+    const found = report([cluster('prod', 'due'), gone]);
     assertAgrees(renderHTML(found, NOW));
     assert.match(table(found), /Cost: \$1\.38 [^]*^clean +gone .* 1\.00/m);
+    assert.match(table(report([gone])), /: nothing to reap, but the leftovers of 1 clean cluster still bill\./);
   });
 
   it('neither call what is unclaimed leaked, nor give an all-clear over it', () => {
