@@ -46,9 +46,9 @@ describe('the example Argo CD Application', () => {
   });
 
   it('keeps the brake through a sync, and releases when a sync turns the gate off', async () => {
-    const argo = example('3.2', { settings: { finalizer: true, gracePeriod: 0 } });
+    const argo = example('3.2', { settings: { finalizer: true, gracePeriod: 0, cloudtrail: false } });
     await argo.sync();
-    const ids = await leak('dead-a1b2c');
+    const ids = await leak('dead-a1b2c', 1);
     assert.equal((await laptop.run('suspend --reason drill')).status, 0);
     await argo.sync();
     await runPass();

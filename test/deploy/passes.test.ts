@@ -55,25 +55,32 @@ const SETTINGS = {
   logLevel: 'debug',
 };
 
+const minutesPass = (minutes) => (kube.proxy.ahead += minutes * 60_000);
+
 const forbidden = () => kube.proxy.seen({ status: 403 }).map(({ method, path }) => `${method} ${path}`);
 
 describe('the installed passes', () => {
   useSite();
 
   it('keep a leak by default, and reap it once dryRun is false', async () => {
-    await install({ ...BASE, settings: { gracePeriod: 0 } });
+    await install(BASE);
     await kube.hostedCluster('live-a1b2c');
     const live = await aws.instances('live-a1b2c', 1);
     const leaked = await leak('prod-x7k2p');
 
     await runPass();
+    minutesPass(31);
+    await runPass();
     assert.equal((await kube.record('prod-x7k2p')).status.verdict, 'due');
     assert.deepEqual(aws.proxy.writes(), []);
 
     assert.match(await upgrade('--set', 'dryRun=false'), /REAPING/);
-    assert.equal((await runPass()).audit.length, leaked.length);
+    for (const wave of ['first', 'second']) {
+      assert.equal((await runPass()).audit.length, 1, `The ${wave} wave`);
+      minutesPass(11);
+    }
     assert.deepEqual(await aws.surviving([...live, ...leaked]), live);
-    assert.deepEqual(await kube.eventReasons('ClusterRecord', 'prod-x7k2p'), ['LeakFound', 'Reaped']);
+    assert.deepEqual(await kube.eventReasons('ClusterRecord', 'prod-x7k2p'), ['LeakFound', 'Reaped', 'Reaped']);
     assert.deepEqual(forbidden(), []);
   });
 
@@ -118,8 +125,12 @@ describe('the installed passes', () => {
     assert.deepEqual(await aws.surviving(ids), ids);
 
     await cluster.remove();
-    const counted = async () => /deleted_resources_total{kind="instances"} 2/.test((await send(`${url}/metrics`)).body);
-    await until('the metrics count the deletions', counted);
+    await until('it waits for CloudTrail', async () => (await kube.record('prod-x7k2p')).status.verdict === 'waiting');
+    for (const count of [1, 2]) {
+      minutesPass(15);
+      const counter = `deleted_resources_total{kind="instances"} ${count}`;
+      await until(`the metrics count wave ${count}`, async () => (await send(`${url}/metrics`)).body.includes(counter));
+    }
     assert.deepEqual(await aws.surviving(ids), []);
     assert.deepEqual(
       (await kube.list('cronjobs')).filter(({ spec }) => !spec.suspend),

@@ -18,6 +18,7 @@ import {
   runPass,
   useSite,
   USUAL_RELEASE,
+  watching,
 } from '../deploy/support/site.ts';
 import { released } from '../support/e2e/released.ts';
 import { until } from '../support/e2e/wait.ts';
@@ -72,6 +73,7 @@ describe('docs/install.md', () => {
     assert.doesNotMatch(await reader.type('karpenter-reaper doctor'), /: off: /);
     const policy = () => JSON.parse(saved('policy.json'));
     aws.proxy.fail((call) => call.session && !allows(policy(), call), 'denied');
+    await watching();
     await leftAfter(0);
     assert.match(await reader.paste('Dry run'), /prod-x7k2p +prod +live/);
 
