@@ -384,6 +384,7 @@ groups:
         expr: |
           time() - max by (cluster) (last_over_time(karpenter_reaper_suspended_since_timestamp_seconds[5m])) > 4 * 3600
           and on (cluster) min by (cluster) (last_over_time(karpenter_reaper_suspended[5m])) == 1
+          unless on (cluster) last_over_time(karpenter_reaper_self_suspended_until_timestamp_seconds[5m])
         for: 5m
         labels:
           severity: warning

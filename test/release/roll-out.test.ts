@@ -13,8 +13,8 @@ import {
   kubelet,
   laptop,
   named,
-  ROLE,
   removeApplied,
+  ROLE,
   runPass,
   useSite,
   USUAL_RELEASE,
@@ -54,6 +54,10 @@ describe('docs/install.md', () => {
     /** How many instances each cluster has after a pass, so many minutes on. */
     async function leftAfter(minutes) {
       kube.proxy.ahead += minutes * 60_000;
+      // The watcher would have renewed its heartbeat in those minutes.
+      const renewTime = new Date(Date.now() + kube.proxy.ahead).toISOString().replace('Z', '000Z');
+      await watching();
+      await kube.patch('leases', named('karpenter-reaper-watch'), { spec: { renewTime } });
       await runPass();
       return (await Promise.all(ids.map((some) => aws.surviving(some)))).map(({ length }) => length).join(' ');
     }

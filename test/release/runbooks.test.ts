@@ -197,6 +197,19 @@ const DRILLS = {
     assert.equal(await cluster.read(), undefined);
   },
 
+  async SuspendedItself(sre) {
+    const { ids } = await deletedCluster();
+    const scheduled = ['--started-by', '*/5 * * * *'];
+    await reaper.reap(scheduled);
+    minutesPass(60);
+    assert.equal((await reaper.reap(scheduled)).json.suspended.after, 'gap');
+    assert.match(await sre.diagnose(), /due prod-x7k2p .*suspended by karpenter-reaper .*no scheduled pass/);
+    await assertKept(ids);
+    await sre.mitigate();
+    await reaper.reap(scheduled);
+    await assertGone(ids);
+  },
+
   async SuspendedTooLong(sre) {
     const { ids } = await deletedCluster();
     await reaper.run('suspend --reason etcd');

@@ -5,6 +5,7 @@ import { SETTINGS } from './settings.ts';
 import { LEFTOVERS } from './leftovers.ts';
 import { STILL_RUNNING } from './still-running.ts';
 import { STORED } from './stored.ts';
+import { WATCHING } from './watcher.ts';
 
 /** Each entry takes one safety rule out of the product: in `file`, the one `find` becomes `put`. */
 export interface Mutant extends Hunter {
@@ -356,6 +357,7 @@ export const MUTANTS: Mutant[] = [
   ...DECIDING,
   ...ACTING,
   ...STORED,
+  ...WATCHING,
   ...BOUNDS,
   ...STILL_RUNNING,
   ...LEFTOVERS,
