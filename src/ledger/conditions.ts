@@ -41,7 +41,9 @@ function cleanOf({ spec, status }: ClusterRecord): State {
       return no('Unclaimed', `Nothing proves that it is yours, so it is reaped only if you adopt it. ${left}`);
     case 'foreign':
       return no('Foreign', `It is someone else's (${status.reason}), so it is never reaped.`);
-    default:
+    case 'unknown':
+    case undefined:
+    default: // A damaged record may have any verdict.
       return notChecked(status.reason);
   }
 }

@@ -140,8 +140,8 @@ function stageInWords({ phase, controlPlane, deletingSince }: ClusterReport): st
 }
 
 function causeInWords({ verdict, cause, version }: ClusterReport): string | undefined {
-  // Beside a hold, "unknown" would read as if the reason for the hold were not known.
-  if (!cause || (cause === 'unknown' && verdict === 'held')) return undefined;
+  // These verdicts give a reason of their own, and "unknown" would read as if that were in doubt.
+  if (!cause || (cause === 'unknown' && (verdict === 'held' || verdict === 'unclaimed'))) return undefined;
   return `Cause${version ? `, on OpenShift ${version}` : ''}: ${cause} (${CAUSE_WORDS[cause]}).`;
 }
 
