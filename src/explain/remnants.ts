@@ -67,7 +67,9 @@ function ofBalancer(balancer: Remnant): Nature {
 
 function ofInterface(eni: Remnant): Nature {
   const { id, attachedTo, variant, state } = eni;
-  if (variant === 'nat_gateway') return { ...given(true), deletedBy: 'AWS, with its NAT gateway' };
+  // EC2 answers with the first spelling, and documents the second.
+  if (variant === 'nat_gateway' || variant === 'natGateway')
+    return { ...given(true), deletedBy: 'AWS, with its NAT gateway' };
   if (attachedTo?.startsWith('arn:')) return made(true, 'AWS, some minutes after its load balancer');
   if (state === 'in-use') return made(true, 'AWS, with what it is attached to');
   const step = ['ec2', 'delete-network-interface', '--network-interface-id', id];

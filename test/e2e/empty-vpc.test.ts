@@ -25,6 +25,7 @@ describe('a pipeline that ends in DeleteVpc', () => {
     ];
     const guard = await vpc.withTags({}).endpoint('guardduty-data');
     const workers = await vpc.securityGroup(`${PROD}-default-sg`);
+    const ofEndpoints = (await aws.query('ec2', 'DescribeVpcEndpoints')).match(/eni-\w+/g) ?? [];
     const balancer = await aws.loadBalancer('network', serviceTags(PROD));
     const ofBalancer = await vpc.interfaceOf(balancer);
     const volume = await aws.volume(ownedBy(PROD));
@@ -37,9 +38,10 @@ describe('a pipeline that ends in DeleteVpc', () => {
     const [{ items, complete }] = json.remains;
     const idsOf = (some) => some.map(({ id }) => id).sort();
     assert.deepEqual([json.clusters[0].verdict, complete], ['clean', true]);
-    const named = items.filter(({ type, id }) => type !== 'network-interface' || [eni, ofBalancer].includes(id));
-    assert.deepEqual(idsOf(named.filter(({ inTheWay }) => inTheWay)), [group, eni, endpoint, guard, ofBalancer].sort());
-    assert.deepEqual(idsOf(named.filter(({ inTheWay }) => !inTheWay)), [...vpc.ids, volume].sort());
+    const inTheWay = items.filter((one) => one.inTheWay && !ofEndpoints.includes(one.id));
+    assert.deepEqual(idsOf(inTheWay), [group, eni, endpoint, guard, ofBalancer].sort());
+    const rest = items.filter((one) => !one.inTheWay && one.deletedBy !== 'AWS, with its NAT gateway');
+    assert.deepEqual(idsOf(rest), [...vpc.ids, volume].sort());
     const costOf = (id) => items.find((one) => one.id === id).costPerHour;
     assert.deepEqual([vpc.nat, vpc.address, endpoint, vpc.s3].map(costOf), [0.045, 0.005, 0.01, 0]);
 

@@ -97,6 +97,12 @@ function lifelike(xml, { launchedAt, managed, spot, shuttingDown } = {}) {
   return item.replace(/<instanceState>.*?<\/name>/, '<instanceState><code>32</code><name>shutting-down</name>');
 }
 
+/** moto shows a NAT gateway's interface as an ordinary one that is detached. */
+const ofNatGateway = (xml) =>
+  xml
+    .replace(/<interfaceType>[^<]*<\/interfaceType>/, '')
+    .replace('<status>available</status>', '<status>in-use</status><interfaceType>nat_gateway</interfaceType>');
+
 /** What exists in moto, with what it cannot hold. */
 export class Inventory {
   /**
@@ -124,6 +130,12 @@ export class Inventory {
         .map((xml) => [xml, this.traits.get(textOf(xml, 'instanceId'))])
         .filter(([, traits]) => !traits?.forgotten)
         .map(([xml, traits]) => lifelike(xml, traits));
+    }
+    if (action === 'DescribeNetworkInterfaces') {
+      const gateways = await this.moto.query(scope, 'ec2', 'DescribeNatGateways');
+      items = items.map((xml) =>
+        gateways.includes(`>${textOf(xml, 'networkInterfaceId')}<`) ? ofNatGateway(xml) : xml,
+      );
     }
     return items.map((xml) => {
       const own = xml.replace(NESTED, '');
