@@ -47,7 +47,7 @@
   {{- end -}}
 {{- end -}}
 {{- if hasKey (include "reaper.settings" . | fromYaml) "massDisappearance" -}}
-  {{- fail "Remove settings.massDisappearance (with --reuse-values, set it to null): settings.leakLimit, which is on by default, has taken its place." -}}
+  {{- fail "Remove settings.massDisappearance (with --reuse-values, add --set-string settings.massDisappearance=): settings.leakLimit, which is on by default, has taken its place." -}}
 {{- end -}}
 {{- if and .Values.settings.react (ne .Values.mode "deployment") -}}
   {{- fail "settings.react needs mode: deployment. The pod that watches beside a CronJob cannot delete." -}}

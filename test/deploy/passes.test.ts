@@ -157,7 +157,9 @@ describe('the installed passes', () => {
 
   it('share their settings with a laptop, but not dryRun', async () => {
     const { properties } = JSON.parse(read('chart/values.schema.json')).properties.settings;
-    assert.deepEqual(Object.keys(SETTINGS), Object.keys(properties));
+    // The schema knows massDisappearance only to say what replaces it.
+    const taken = Object.keys(properties).filter((key) => key !== 'massDisappearance');
+    assert.deepEqual(Object.keys(SETTINGS), taken);
     await install({ ...BASE, mode: 'deployment', dryRun: false, settings: SETTINGS });
 
     const { settings } = (await laptop.run('settings -o json')).json;

@@ -29,6 +29,7 @@ describe("the chart's values", () => {
     ['serviceAccount: { name: karpenter-reaper-exporter }', /serviceAccount/],
     ['settings: { gracePeroid: 1h }', /gracePeroid/],
     ['settings: { dryRun: false }', /dryRun/],
+    ['settings: { massDisappearance: 5 }', /--set-string settings.massDisappearance=[^]*leakLimit/],
     ['settings: { gracePeriod: 30 }', /gracePeriod/],
     ['settings: { gracePeriod: 1 week }', /gracePeriod/],
     ['settings: { timeout: 0s }', /timeout/],

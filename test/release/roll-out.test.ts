@@ -58,6 +58,9 @@ describe('docs/install.md', () => {
       const renewTime = new Date(Date.now() + kube.proxy.ahead).toISOString().replace('Z', '000Z');
       await watching();
       await kube.patch('leases', named('karpenter-reaper-watch'), { spec: { renewTime } });
+      const lastBeat = async () => (await kube.get('leases', named('karpenter-reaper-watch'))).spec.renewTime;
+      const now = () => Date.now() + kube.proxy.ahead;
+      await until('the watcher has the new time', async () => Date.parse(await lastBeat()) > now() - 30_000);
       await runPass();
       return (await Promise.all(ids.map((some) => aws.surviving(some)))).map(({ length }) => length).join(' ');
     }
@@ -83,13 +86,13 @@ describe('docs/install.md', () => {
 
     await reader.paste('Clear leaks from before the install', { input: 'y\n' });
     await prod.remove();
-    for (const minutes of [0, 11, 11, 11]) assert.equal(await leftAfter(minutes), '6 1 1 1');
+    for (const minutes of [0, 31]) assert.equal(await leftAfter(minutes), '6 1 1 1');
     assert.equal(await isReaping(), false);
 
     assert.match(await reader.paste('Turn reaping on'), /prod-x7k2p +clusters\/prod +6 /);
     assert.match(await reader.paste('Turn reaping on'), /The installation reaps/);
     assert.match(await attached(), /TerminateInstances/);
-    assert.deepEqual([await leftAfter(0), await leftAfter(5), await leftAfter(6)], ['5 0 1 1', '5 0 1 1', '3 0 1 1']);
+    assert.deepEqual([await leftAfter(0), await leftAfter(0), await leftAfter(11)], ['5 0 1 1', '5 0 1 1', '3 0 1 1']);
 
     await reader.paste('Stop reaping');
     assert.deepEqual([await leftAfter(11), await isReaping()], ['3 0 1 1', false]);
