@@ -19,7 +19,7 @@ const IN_WORDS: Record<Reason, string | undefined> = {
   'serves-others': 'while it may serve something that stays (serves-others)',
   'not-enabled': "since the cluster's annotation `resources` leaves it out (not-enabled)",
   'cleanup-off': "since the cluster's owner turned its clean-up off (cleanup-off)",
-  adopted: 'since an adoption does not cover machines (adopted)',
+  adopted: 'since an adoption alone does not cover machines (adopted)',
   'never-deleted': undefined,
   'not-seen-here': undefined,
   'control-plane-here': undefined,

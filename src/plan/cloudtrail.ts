@@ -63,7 +63,9 @@ export const trailWindow = (asked: Listening[], now: number): TrailWindow => ({
  */
 export function pollFromElsewhere(polls: Poll[], { since, mayBeOwn }: Listening): Poll | undefined {
   const timeOf = ({ at }: Poll): number => Date.parse(at);
-  const heard = polls.filter((poll) => timeOf(poll) >= since).sort((a, b) => timeOf(a) - timeOf(b));
+  // To be seen side by side each must have polled twice, and ours needs no time to stop.
+  const from = mayBeOwn ? since - OWN_KARPENTER_LINGERS : since;
+  const heard = polls.filter((poll) => timeOf(poll) >= from).sort((a, b) => timeOf(a) - timeOf(b));
   if (!mayBeOwn) return heard.at(-1);
   const callers = [...groupBy(heard, ({ caller }) => caller)];
   return heard.findLast((poll) =>

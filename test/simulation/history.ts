@@ -100,6 +100,8 @@ export const histories = record({
   settings: record({
     gracePeriod: oneOf(30 * MINUTE, 30 * MINUTE, 30 * MINUTE, 5 * MINUTE, 0),
     cloudtrail: oneOf(false, false, true),
+    /** The limit and the waves are on, as by default. */
+    bounded: oneOf(false, false, false, false, false, true),
     unstick: fc.boolean(),
     react: oneOf(...Array<boolean>(19).fill(false), true),
     enforce: oneOf([], [], [], [], [], [], [], [], ['web-*'], [INFRA_IDS[1], 'clusters/blue'], [OTHER_ACCOUNT.account]),

@@ -19,6 +19,7 @@ import { THEMES } from './themes.ts';
 import { HOUR, INFRA_IDS, MINUTE, OUR_TAG, SECOND, World, isMachine } from './world.ts';
 
 const DEFAULTS = resolveSettings([]).settings;
+const NO_BOUNDS = { canary: 0, leakLimit: 'off' };
 const SERVICE_KINDS = ['load-balancers', 'target-groups', 'security-groups'];
 const LONGEST_GRACE = 2 * HOUR;
 /** One to see what is gone, three attempts and a forced one, one for each layer of leftovers, and two looks to unstick. */
@@ -60,6 +61,7 @@ class Play {
   /** The twists that wait for their call. */
   readonly armed = new Set<Twist>();
   private commands = 0;
+  private running = 0;
 
   constructor(
     { theme, upstream, settings: { everyKind, machines, autoAdopt, ...given } }: History,
@@ -67,8 +69,7 @@ class Play {
   ) {
     this.settings = {
       ...DEFAULTS,
-      canary: 0,
-      leakLimit: 'off',
+      ...(!given.bounded && NO_BOUNDS),
       ...given,
       resources: [...DEFAULTS.resources, ...(everyKind ? SERVICE_KINDS : []), ...(machines ? ['machines'] : [])],
       autoAdopt: autoAdopt ? OUR_TAG : undefined,
@@ -128,10 +129,20 @@ class Play {
       world.kube.annotateRecord(infraID, { [key]: value });
       oracle.annotated(infraID, key, value);
     };
+    const restoreRecord = () => {
+      // The counters are kept apart from the records, and nothing is promised of them across a restore.
+      if (this.running > 0 || oracle.hasActedOn(infraID)) return false;
+      const { spec } = world.backup.get(infraID);
+      world.kube.ledger.delete(infraID);
+      world.kube.saveRecord({ annotations: {}, spec: { ...spec, restoredBy: 'nightly' }, status: {} });
+      oracle.restored(infraID);
+      return true;
+    };
     const pick = picker(dice);
+    const touch = (other: string) => this.touch(other, tick);
     const first = pick(...choices.keys());
     for (const what of [...choices.slice(first), ...choices.slice(0, first)]) {
-      const done = CHANGES[what]({ world, infraID, pick, annotateRecord, touch: (other) => this.touch(other, tick) });
+      const done = CHANGES[what]({ world, infraID, pick, annotateRecord, restoreRecord, touch });
       if (!done) continue;
       this.touch(infraID, tick);
       world.note(`${infraID} ${done}`);
@@ -163,7 +174,9 @@ class Play {
     world.note(`${passID} starts${targets ? ` for ${targets}` : ''}`);
     count(`command: ${command}`);
     const options = { passID, signal: run.sigterm.signal };
+    this.running++;
     const result = await run.play((ports) => COMMANDS[command](ports, settings, options, ...(targets ?? [])));
+    this.running--;
     witness.ends(result);
     if (command === 'reap') this.reactions?.heard(result);
     return result;
@@ -213,17 +226,24 @@ class Play {
 
 /** Throws, with the story so far, if the oracle objects to anything. */
 export async function play(drawn: History, count: (what: string) => void) {
-  const { settings, leastFleet = 1, opening } = THEMES[drawn.theme];
+  const { settings, leastFleet = 1, opening, preludes = [[]] } = THEMES[drawn.theme];
   const history = { ...drawn, settings: { ...drawn.settings, ...settings } };
+  const prelude = picker(history.opening >>> 8)(...preludes);
   const game = new Play(history, count);
   const { world, oracle } = game;
   const fleet = history.fleet.slice(0, Math.max(history.fleetSize, leastFleet));
   fleet.forEach((dice, index) => game.change({ infraID: INFRA_IDS[index], dice }, ['create']));
   if (!history.startUnseen) await game.command('reap');
+  for (const record of world.kube.records()) world.backup.set(record.spec.infraID, record);
   if (opening) {
     game.change({ infraID: INFRA_IDS[0], dice: history.opening }, opening);
     await game.wait(MINUTE);
     await game.command('reap');
+  }
+  for (const step of prelude) {
+    if (typeof step === 'number') await game.wait(step);
+    else if (step in CHANGES) game.change({ infraID: INFRA_IDS[0], dice: history.opening }, [step]);
+    else await game.command(step, [INFRA_IDS[0]]);
   }
   for (const { changes, wait, command, infraID, twists } of history.rounds) {
     for (const change of changes) game.change(change);

@@ -1,7 +1,7 @@
 /** What clusters put into AWS. */
 import type { Scope } from '../../src/model/scope.ts';
 import { karpenterTags, machineTags } from '../../src/sandbox/region.ts';
-import { OUR_TAG, type Elsewhere, type Life, type World } from './world.ts';
+import { OUR_TAG, isMachine, type Elsewhere, type Life, type World } from './world.ts';
 
 /** Picks one of its arguments. */
 export type Pick = <T>(...choices: T[]) => T;
@@ -43,18 +43,31 @@ export function launch(world: World, infraID: string, scope: Scope, pick: Pick, 
   return `${id}${JSON.stringify(quirk).replace('{}', '')}`;
 }
 
+/** Karpenter makes one from time to time only to check its permissions, even when idle. */
+export const makeTemplate = (world: World, infraID: string, by: Life | Elsewhere) => {
+  const thing = world.things.get(add(world, infraID, by.scope, 'launch-templates'));
+  thing.launchedBy = by;
+  return thing;
+};
+
 /** A cluster's instances, with some leftovers and a bystander. Names them for the trace. */
 export function populate(world: World, infraID: string, scope: Scope, pick: Pick, ours: boolean) {
   const made = Array.from({ length: pick(1, 2, 3) }, () => launch(world, infraID, scope, pick, ours));
   if (pick(false, true)) made.push(`machine ${add(world, infraID, scope, 'machines')}`);
+  const targets = world
+    .leftOf(infraID, scope)
+    .filter(isMachine)
+    .map(({ id }) => id);
   const leftover = pick('none', 'launch-templates', 'network-interfaces', 'service');
   if (leftover === 'service') {
-    const usedBy = add(world, infraID, scope, 'load-balancers', { tags: ofService(infraID) });
-    made.push(
-      usedBy,
-      add(world, infraID, scope, 'target-groups', { tags: ofService(infraID), usedBy }),
+    const usedBy = add(world, infraID, scope, 'load-balancers', { tags: ofService(infraID), targets });
+    const groups = [
+      add(world, infraID, scope, 'target-groups', { tags: ofService(infraID), usedBy, targets }),
       add(world, infraID, scope, 'security-groups', { tags: owned(infraID), name: 'k8s-elb-1', usedBy }),
-    );
+    ];
+    world.resource(world.things.get(usedBy)).groups = groups;
+    for (const id of [usedBy, groups[0]]) world.things.get(id).targets = targets;
+    made.push(usedBy, ...groups);
   } else if (leftover !== 'none') made.push(add(world, infraID, scope, leftover));
   const [kind, more] = pick(...BYSTANDERS)(infraID);
   return `${made.join(' ')} and the bystander ${add(world, infraID, scope, kind, more, true)}`;

@@ -23,6 +23,7 @@ const STATES = {
   'every command': [
     ...each('command: ', ['reap', 'dry-run', 'what-if', 'wrong-namespace', 'scan', 'only', 'react']),
     'adopted',
+    'adopted past the limit',
     'disowned',
   ],
   'every verdict': each('verdict: ', ['live', 'unknown', 'unclaimed', 'clean', 'waiting', 'due']),
@@ -34,6 +35,7 @@ const STATES = {
     'launched-after-deletion',
     'karpenter-active',
     'relaunching',
+    'too-many-leaks',
     'keep-tag',
   ]),
   'every foreign claim': each('verdict: foreign, ', ['eks-cluster', 'other-management-cluster', 'ignored', 'disowned']),

@@ -1,4 +1,5 @@
 /** The sandbox, and the truth about it that no API shows. */
+import type { ClusterRecord } from '../../src/model/record.ts';
 import type { Scope } from '../../src/model/scope.ts';
 import { SandboxCluster } from '../../src/sandbox/cluster.ts';
 import { HOME, Sandbox } from '../../src/sandbox/sandbox.ts';
@@ -44,6 +45,8 @@ export interface Life {
   /** Whether its endpoint can be reached from here. */
   isPublic: boolean;
   keepsBalancers: boolean;
+  /** Its manifest was made again, and no control plane has served it so far. Until one has, it has no endpoint. */
+  neverServed?: boolean;
   deletedAt?: number;
   deletedTick?: number;
   snag?: Snag;
@@ -82,6 +85,8 @@ export interface Thing {
   unserved?: Moment;
   /** The cluster whose Karpenter launched it. */
   launchedBy?: Life | Elsewhere;
+  /** For a Service's balancer and its groups: the instances that it sends traffic to. */
+  targets?: string[];
   /** When the reaper terminated it, and whether a control plane here was serving its cluster then. */
   reaped?: Moment & { sentTick: number; wasServed: boolean };
 }
@@ -100,12 +105,16 @@ export class World {
   readonly unserved = new Map<string, Moment>();
   /** Since when its endpoint has answered although nothing here serves it. */
   readonly strayAnswer = new Map<string, Moment>();
+  /** Since when a Karpenter here has polled for it without a break. */
+  readonly pollsHereSince = new Map<string, number>();
   /** The lives whose control plane has run on here, since then, without their infraID. */
   readonly heirs = new Map<string, { life: Life; since: Moment }>();
   /** When the last of its control planes here went. */
   readonly planeGoneAt = new Map<string, number>();
   /** The tick of the last change to each cluster. */
   readonly changedAt = new Map<string, number>();
+  /** The ClusterRecords as a backup tool copied them, by infraID. */
+  readonly backup = new Map<string, ClusterRecord>();
   readonly trace: string[] = [];
   /** Counts calls and changes, to order those of one instant. */
   tick = 0;
@@ -133,6 +142,10 @@ export class World {
     this.changedAt.set(infraID, now.tick);
     for (const [home] of this.planeOwners) if (!this.kube.planes.has(home)) this.dropPlane(home);
     const serving = this.withPlanes(infraID).filter((life) => this.isServed(life));
+    for (const life of serving.filter(({ neverServed }) => neverServed)) {
+      life.neverServed = false;
+      if (this.objectOf(life)) this.kube.edit(life.name, { endpoint: endpointOf(infraID) });
+    }
     const answersThere = this.runsElsewhere.get(infraID)?.answers === true;
     const since = (moments: Map<string, Moment>, holds: boolean) =>
       holds ? moments.set(infraID, moments.get(infraID) ?? now) : moments.delete(infraID);
@@ -164,6 +177,16 @@ export class World {
 
   lives(infraID: string): Life[] {
     return [...new Set(this.versions.get(infraID).map(({ life }) => life))];
+  }
+
+  /** The newest life, up to this one, that a control plane here has served. The workers are that one's. */
+  lastServed(life?: Life) {
+    return life && this.lives(life.infraID).findLast(({ index, neverServed }) => index <= life.index && !neverServed);
+  }
+
+  /** Whether a Karpenter pod here runs on for it, although its API is not served. */
+  hasLingeringKarpenter(infraID: string) {
+    return this.withPlanes(infraID).some(({ home }) => this.kube.karpenterPods.has(home));
   }
 
   objectOf(life?: Life) {

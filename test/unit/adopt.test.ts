@@ -178,7 +178,7 @@ describe('disown', () => {
     assert.deepEqual(shown.signsOfLife, [{ sign: 'disowned', detail: 'tester disowned it at 2026-01-05T10:00:00Z' }]);
   });
 
-  it('works for a cluster with no record, until it is live here', async () => {
+  it('works for a cluster with no record, until it is served here', async () => {
     const [id] = scene.launch('prod');
     await scene.disown(['prod']);
     const report = await scene.reap();
@@ -186,8 +186,9 @@ describe('disown', () => {
       [report.clusters.map((cluster) => [cluster.region, cluster.reason]), report.errors],
       [[['us-east-1', 'disowned']], []],
     );
-    await scene.leak('prod');
-    assert.equal(action(await scene.reap(), id), 'deleted');
+    await scene.comeBack('prod');
+    scene.delete('prod');
+    assert.equal(action(await scene.reap({ gracePeriod: 0 }), id), 'deleted');
   });
 
   it('refuses a live cluster, which the next pass would take back', async () => {

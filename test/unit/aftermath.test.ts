@@ -63,7 +63,7 @@ describe('what a failed call or an earlier cluster leaves behind', () => {
       scene.settings = { resources: ['instances', 'load-balancers'] };
       await scene.leak('prod');
       const tags = { 'kubernetes.io/cluster/prod': 'owned', 'kubernetes.io/service-name': 'default/web' };
-      const createdAt = new Date(scene.clock.now()).toISOString();
+      const createdAt = scene.record('prod').spec.hostedCluster.firstSeenAt;
       await scene.reapFor(5);
       await scene.reapAfter(isArchived ? DEFAULTS.retention / 60_000 : 5);
       assert.equal(scene.record('prod').spec.archivedAt !== undefined, isArchived);
@@ -92,14 +92,16 @@ describe('what a failed call or an earlier cluster leaves behind', () => {
     });
   }
 
-  for (const isAdopted of [true, false]) {
-    it(`the machine of a cluster that was seen here ${isAdopted ? 'stays once an adoption is its proof' : 'goes'}`, async () => {
+  for (const hadEnded of [true, false]) {
+    it(`the machine of an adopted cluster that was seen here ${hadEnded ? 'stays if that proof had ended' : 'goes'}`, async () => {
       scene.settings = { resources: ['instances', 'machines'] };
       const machine = scene.aws().add('machines', 'prod');
       const instance = await scene.leak('prod');
-      if (isAdopted) await scene.adopt(['prod']);
+      if (hadEnded) await scene.disown(['prod']);
+      await scene.adopt(['prod'], { override: true });
+      await scene.adopt(['prod']);
       await scene.reapAfter(31);
-      assert.deepEqual(scene.running([instance, machine]), isAdopted ? [machine] : []);
+      assert.deepEqual(scene.running([instance, machine]), hadEnded ? [machine] : []);
     });
   }
 

@@ -41,7 +41,7 @@ describe('the grace period', () => {
 
   it('starts afresh, without the marks, when a cluster comes back', async () => {
     const id = await scene.leak('prod');
-    scene.cluster.annotateRecord('prod', ours({ 'reap-now': 'true', force: 'true', 'grace-period': '30m' }));
+    scene.cluster.annotateRecord('prod', ours({ 'reap-now': 'true', force: 'true', 'grace-period': '29m' }));
     scene.create('prod');
     assert.equal(verdict(await scene.reap(), 'prod'), 'live');
     assert.deepEqual(scene.record('prod').annotations, {});

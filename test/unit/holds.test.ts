@@ -91,10 +91,10 @@ describe('holds', () => {
     await isReaped(id);
   });
 
-  it('holds while the API answers, and takes one silence for a new grace period, not for death', async () => {
+  it('holds while a dying API answers, and takes one silence for a new grace period, not for death', async () => {
     scene.answering.add(ENDPOINT);
     const id = await scene.leak('prod', { endpoint: ENDPOINT });
-    await isHeld(id, 'api-answers');
+    assert.deepEqual([scene.record('prod').status.reason, scene.isRunning(id)], ['api-answers', true]);
     scene.answering.clear();
     assert.equal(verdict(await scene.reap(), 'prod'), 'waiting');
     scene.wait(30);
@@ -110,7 +110,10 @@ describe('holds', () => {
     scene.answering.clear();
     scene.aws().resources.delete(late);
     const report = await scene.reap();
-    assert.deepEqual([verdict(report, 'prod'), verdict(report, 'other')], ['waiting', 'held: launched-after-deletion']);
+    assert.deepEqual(
+      [verdict(report, 'prod'), verdict(report, 'other')],
+      ['held: api-answers', 'held: launched-after-deletion'],
+    );
     assert.ok(scene.isRunning(id));
   });
 
@@ -132,9 +135,9 @@ describe('holds', () => {
     await isReaped(id);
   });
 
-  it('sweeps a leftover that is made just after the deletion, and holds for one that is made much later', async () => {
+  it('sweeps a leftover from before the deletion, and holds for one that is made much later', async () => {
     await scene.leak('prod');
-    await isReaped(scene.aws().add('launch-templates', 'prod'));
+    await isReaped(scene.leave('launch-templates', 'prod'));
     scene.wait(60);
     const late = scene.aws().add('launch-templates', 'prod');
     assert.deepEqual(

@@ -109,7 +109,7 @@ describe('the last moment before a deletion', () => {
   });
 
   it('rechecks before sweeping leftovers too', async () => {
-    const template = scene.aws().add('launch-templates', 'prod');
+    const template = scene.leave('launch-templates', 'prod');
     await scene.reap({ intercept: after('terminate', CHANGES['it is opted out']) });
     assert.deepEqual([scene.isRunning(id), scene.aws().exists(template)], [false, true]);
   });
@@ -118,7 +118,7 @@ describe('the last moment before a deletion', () => {
     const failingAfter = (earlier) => failing((call) => call.name === name && scene.callsTo(earlier).length > 0);
 
     it(`keeps a leftover when ${name} fails before the sweep`, async () => {
-      const template = scene.aws().add('launch-templates', 'prod');
+      const template = scene.leave('launch-templates', 'prod');
       const report = await scene.reap({ intercept: failingAfter('terminate') });
       assert.deepEqual([scene.isRunning(id), scene.aws().exists(template), report.complete], [false, true, false]);
       assert.equal(action(await scene.reap(), template), 'deleted');
@@ -136,7 +136,7 @@ describe('the last moment before a deletion', () => {
 
   for (const kind of ['instances', 'launch-templates']) {
     it(`keeps a leftover when the second look at ${kind} fails`, async () => {
-      const template = scene.aws().add('launch-templates', 'prod');
+      const template = scene.leave('launch-templates', 'prod');
       const wait = after('terminate', () => scene.wait(1));
       const fail = failing(({ name, args }) => name === 'find' && args[0] === kind && !scene.isRunning(id));
       await scene.reap({ intercept: (call, proceed) => (call.name === 'terminate' ? wait : fail)(call, proceed) });
@@ -175,7 +175,7 @@ describe('the last moment before a deletion', () => {
   });
 
   it('stops deleting when told to, and still stores what it did', async () => {
-    const template = scene.aws().add('launch-templates', 'prod');
+    const template = scene.leave('launch-templates', 'prod');
     const stop = new AbortController();
     const report = await scene.reap({ signal: stop.signal, intercept: after('terminate', () => stop.abort()) });
     assert.deepEqual(
@@ -200,7 +200,7 @@ describe('the last moment before a deletion', () => {
   });
 
   it('sends AWS no write in a dry run or a scan, which name what the real run deletes', async () => {
-    scene.aws().add('launch-templates', 'prod');
+    scene.leave('launch-templates', 'prod');
     const named = (report, wanted) =>
       report.clusters[0].resources.filter((resource) => resource.action === wanted).map((resource) => resource.id);
     const scanned = await scene.scan();
@@ -272,7 +272,7 @@ describe('the watch between passes', () => {
     assert.ok(!scene.isRunning(id));
   });
 
-  it('replays no earlier life over a disown, which ends only when a pass sees the cluster live', async () => {
+  it('replays no earlier life over a disown, which ends only when a pass sees the cluster served', async () => {
     const id = await scene.leak('prod');
     scene.create('prod');
     const [second] = scene.cluster.hostedClusters();
@@ -283,8 +283,9 @@ describe('the watch between passes', () => {
     recorder.changed(second, true);
     await recorder.stored();
     assert.equal(verdict(await scene.reap({ gracePeriod: 0 }), 'prod'), 'foreign: disowned');
-    await scene.leak('prod');
-    assert.equal(action(await scene.reap(), id), 'deleted');
+    await scene.comeBack('prod');
+    scene.delete('prod');
+    assert.equal(action(await scene.reap({ gracePeriod: 0 }), id), 'deleted');
   });
 
   it('keeps the one cluster about which news comes while the owners are read again', async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { HOME, ours, verdict } from '../support/scene.ts';
+import { HOME, failing, ours, verdict } from '../support/scene.ts';
 import { TeardownScene } from '../support/teardown-scene.ts';
 
 describe('what is known of a running cluster', () => {
@@ -223,6 +223,20 @@ describe('what is known of a running cluster', () => {
       assert.ok(!scene.isRunning(id));
     });
   });
+
+  for (const isPolled of [true, false]) {
+    it(`is ${isPolled ? 'held' : 'reaped'} by CloudTrail's word only once it is known that its own Karpenter has stopped`, async () => {
+      scene.settings = { cloudtrail: true };
+      if (isPolled) scene.polling.add('web');
+      scene.delete('web');
+      scene.setApiDeployment('web', 'down');
+      await scene.reap();
+      await scene.reapAfter(35, { intercept: failing('karpenterRuns') });
+      assert.ok(scene.isRunning(id));
+      await last(20);
+      assert.equal(scene.isRunning(id), isPolled);
+    });
+  }
 
   describe('when a launch template is made', () => {
     async function templateAfter(minutes) {

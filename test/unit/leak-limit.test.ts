@@ -137,8 +137,7 @@ describe('--leak-limit', () => {
 
   it('ends for a cluster that comes back', async () => {
     await remove('a', 'b', 'c');
-    for (const name of ['a', 'b', 'c']) scene.create(name);
-    await scene.reap();
+    for (const name of ['a', 'b', 'c']) await scene.comeBack(name);
     await remove('a');
     assert.deepEqual(running(), ['b', 'c', 'd']);
   });
@@ -217,9 +216,7 @@ describe('--leak-limit', () => {
       scene.settings.resources = ['instances', 'load-balancers'];
       const names = [...'xyz'].slice(0, count);
       for (const name of names) scene.cluster.create({ ...HOME, name, infraID: name });
-      const ids = names.map((name) =>
-        scene.aws().add('load-balancers', name, { tags: { 'elbv2.k8s.aws/cluster': name } }),
-      );
+      const ids = names.map((name) => scene.leave('load-balancers', name, { tags: { 'elbv2.k8s.aws/cluster': name } }));
       await scene.reap();
       await remove(...names);
       assert.equal(ids.filter((id) => scene.aws().resources.has(id)).length, count > 2 ? count : 0);

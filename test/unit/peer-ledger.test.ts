@@ -61,6 +61,21 @@ describe("a cluster in a peer's ledger", () => {
     assert.ok(await isReaped({ intercept: unreadable() }));
   });
 
+  it('is asked about again after an adoption that could not read it, and wins then', async () => {
+    claim();
+    await scene.adopt(['shop'], { override: true, intercept: unreadable() });
+    await scene.reap({ intercept: unreadable() });
+    assert.equal(await isReaped(), false);
+    assert.equal(verdict(await scene.scan(), 'shop'), 'foreign: other-management-cluster');
+  });
+
+  it('is not asked about again once it has been read', async () => {
+    await scene.adopt(['shop'], { override: true, intercept: unreadable() });
+    await scene.reap();
+    claim();
+    assert.ok(await isReaped());
+  });
+
   it('is spared by an earlier automatic adoption while that ledger cannot be read, and reaped afterwards', async () => {
     await scene.reap({ autoAdopt: 'team' });
     assert.equal(await isReaped({ autoAdopt: 'team', intercept: unreadable() }), false);

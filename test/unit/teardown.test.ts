@@ -91,10 +91,10 @@ describe('a real teardown', () => {
       'reap-now on the record': () => scene.cluster.annotateRecord('prod', ours({ 'reap-now': 'true' })),
       'reap-now on the instance': () => Object.assign(scene.aws().resources.get(id).tags, ours({ 'reap-now': 'true' })),
     };
-    async function answersForAnHour() {
+    async function answersAsItDies() {
       scene.setAnswering('prod', true);
       scene.remove('prod');
-      await scene.reapFor(60, {}, 30);
+      await scene.reapFor(5);
       scene.setAnswering('prod', false);
     }
 
@@ -102,7 +102,7 @@ describe('a real teardown', () => {
       it(`must stay so for 30 minutes despite ${mark}`, async () => {
         await seen();
         hasten();
-        await answersForAnHour();
+        await answersAsItDies();
         await scene.reap();
         await scene.reapAfter(29);
         assert.ok(scene.isRunning(id));
@@ -121,18 +121,19 @@ describe('a real teardown', () => {
 
     it('starts its 30 minutes again after one more answer', async () => {
       await seen({ annotations: ours({ 'grace-period': '0' }) });
-      await answersForAnHour();
-      await scene.reapFor(20);
+      await answersAsItDies();
+      await scene.reap();
       scene.setAnswering('prod', true);
-      assertKept(await scene.reapAfter(5), 'held: api-answers');
+      assertKept(await scene.reapAfter(4), 'held: api-answers');
       scene.setAnswering('prod', false);
-      await scene.reapFor(25);
+      await scene.reap();
+      await scene.reapAfter(29);
       assert.ok(scene.isRunning(id));
     });
 
     it('waits for a grace period that is longer than that', async () => {
       await seen({ annotations: ours({ 'grace-period': '2h' }) });
-      await answersForAnHour();
+      await answersAsItDies();
       await scene.reapFor(110, {}, 55);
       assert.ok(scene.isRunning(id));
       assertReaped(await scene.reapAfter(11));

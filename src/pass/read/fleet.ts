@@ -31,8 +31,11 @@ async function readDeployments(pass: Pass, fleet: Fleet, infraID: string): Promi
 
   if (isServedHere(fleet, infraID)) return;
   const running = await attempt(Promise.all(namespaces.map((namespace) => pass.kube.karpenterRuns(namespace))));
-  if (running instanceof Failure) pass.warn('kubernetes', running, { infraID });
   if (running instanceof Failure || running.includes(true)) fleet.lingeringKarpenters.add(infraID);
+  if (!(running instanceof Failure)) return;
+  // Another Karpenter's polls would be taken for those of ours, which may have stopped.
+  if (pass.settings.cloudtrail) fleet.apiDeployments.set(infraID, pass.problemOf('kubernetes', running, { infraID }));
+  else pass.warn('kubernetes', running, { infraID });
 }
 
 /**

@@ -1,9 +1,12 @@
 /** Karpenters, here and elsewhere. They poll EC2, and replace the instances that are taken from them. */
 import { launch } from '../resources.ts';
-import { MINUTE, SECOND, placeOf, type Elsewhere, type Life, type Thing, type World } from '../world.ts';
+import { HOUR, MINUTE, SECOND, placeOf, type Elsewhere, type Life, type Thing, type World } from '../world.ts';
 
 /** The longest that its source allows between two polls. */
 const POLLS_EVERY = 2 * MINUTE;
+
+/** A pod's credentials last this long, and CloudTrail shows each new set as another caller. */
+const RENEWS_EVERY = HOUR;
 
 export interface Habits {
   relaunchTakes: number;
@@ -44,6 +47,8 @@ export class Karpenters {
     // One whose guest's API goes down polls on until its pod ends.
     const isPolling = (life: Life) => polls(world, life) || world.kube.karpenterPods.has(life.home);
     const polling = new Set<Life | Elsewhere>(world.withPlanes(infraID).filter(isPolling));
+    if (polling.size === 0) world.pollsHereSince.delete(infraID);
+    else if (!world.pollsHereSince.has(infraID)) world.pollsHereSince.set(infraID, world.clock.now());
     if (there?.hasKarpenter) polling.add(there);
     for (const spell of this.spells) {
       if (spell.infraID === infraID && !spell.to && !polling.delete(spell.owner)) spell.to = world.clock.now();
@@ -59,10 +64,11 @@ export class Karpenters {
     const trail = world.sandbox.aws(scope).polls;
     trail.length = 0;
     world.sandbox.aws(scope).trailDelay = habits.trailDelay;
-    for (const { infraID, owner, from, to = Infinity } of this.spells) {
+    for (const [pod, { infraID, owner, from, to = Infinity }] of this.spells.entries()) {
       const end = placeOf(owner.scope) === placeOf(scope) ? Math.min(to, world.clock.now() - habits.trailDelay) : 0;
       for (let at = from + 10 * SECOND; at <= end; at += POLLS_EVERY) {
-        if (isReached(at)) trail.push({ infraID, at: new Date(at).toISOString() });
+        const caller = `pod ${pod}, session ${Math.floor((at - from) / RENEWS_EVERY)}`;
+        if (isReached(at)) trail.push({ infraID, caller, at: new Date(at).toISOString() });
       }
     }
   }

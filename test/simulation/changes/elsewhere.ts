@@ -30,6 +30,10 @@ const FAREWELLS = {
   },
   "is kept by a third party's finalizer": (stage, life) => stage.world.dropPlane(life.home),
   'has its API down': (stage, life) => stage.world.kube.deployments.set(life.home, 'down'),
+  'has its API down, while its Karpenter polls on': (stage, life) => {
+    stage.world.kube.deployments.set(life.home, 'down');
+    stage.world.kube.karpenterPods.add(life.home);
+  },
   'has its namespace deleted': (stage, life) => {
     stage.world.kube.deployments.delete(life.home);
     life.snag = 'clean-up';

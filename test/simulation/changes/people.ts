@@ -1,7 +1,7 @@
 /** What owners and operators say, and what a cluster's workload asks for. */
 import { launcherOf } from '../actors/karpenter.ts';
-import { launch } from '../resources.ts';
-import { HOUR, MINUTE } from '../world.ts';
+import { launch, makeTemplate } from '../resources.ts';
+import { HOUR, MINUTE, SECOND } from '../world.ts';
 import { revise, type Changes } from './stage.ts';
 
 const ANNOTATIONS = [
@@ -49,6 +49,18 @@ export const PEOPLE: Changes = {
     world.destroy(world.things.get(id), MINUTE);
     return `launches ${id}, and terminates it again`;
   },
+  /** Our own Karpenter does that too for as long as its pod runs. */
+  template: ({ world, infraID, pick }) => {
+    const lingering = world.withPlanes(infraID).find(({ home }) => world.kube.karpenterPods.has(home));
+    const owner = launcherOf(world, infraID) ?? lingering;
+    if (!owner) return;
+    const thing = makeTemplate(world, infraID, owner);
+    world.clock.after(pick(10 * MINUTE, 100 * SECOND), () => world.destroy(thing));
+    return `gets the launch template ${thing.id} for a while, from its Karpenter ${'uid' in owner ? 'here' : 'elsewhere'}`;
+  },
+  /** Velero puts back the record as it was at the start, with its label on it. */
+  restoreRecord: ({ world, infraID, restoreRecord }) =>
+    world.backup.has(infraID) && restoreRecord() ? 'has its record put back from a backup' : undefined,
   scaleDown: ({ world, infraID, pick }) => {
     const thing = pick(...world.leftOf(infraID).toReversed());
     if (!thing) return;

@@ -8,6 +8,8 @@ export interface Stage {
   pick: Pick;
   /** Annotates the ClusterRecord, and tells the oracle. */
   annotateRecord(key: string, value?: string): void;
+  /** Replaces the ClusterRecord with its backup, and tells the oracle. Says whether it did. */
+  restoreRecord(): boolean;
   /** For a change that reaches beyond its own cluster. */
   touch(infraID: string): void;
 }

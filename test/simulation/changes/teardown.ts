@@ -9,7 +9,7 @@ const BACKUP = 'example.test/backup';
 const SNAGS: Snag[] = ['CAPI machine', 'no IAM role', 'operator down', 'disruption budget', 'AutoNode off', 'clean-up'];
 
 /** Also a restore, the reuse of an infraID or of another cluster's name, and a twin of one that is still deleting. */
-function create(stage: Stage) {
+function create(stage: Stage, comesUp = true) {
   const { world, infraID, pick } = stage;
   const isFree = (name: string) => {
     const plane = world.kube.planes.get(`clusters-${name}`);
@@ -19,18 +19,19 @@ function create(stage: Stage) {
   const name = [pick('blue', 'green'), 'red', 'grey', 'pink'].find(isFree);
   if (world.isLive(infraID) || !name) return;
   const before = world.latest(infraID)?.life;
-  const isRestore = before && pick(true, false);
+  const isRestore = before && (!comesUp || pick(true, false));
   const scope = isRestore ? before.scope : somePlace(pick);
   const [isPublic, keepsBalancers] = [pick(true, false), pick(false, false, false, true)];
-  const common = { name, infraID, endpoint: endpointOf(infraID) };
+  const common = { name, infraID, endpoint: comesUp ? endpointOf(infraID) : undefined };
   const key = world.kube.create({ ...scope, ...common, keepsBalancers, finalizers: [HYPERSHIFT, OIDC] });
   const { uid } = world.kube.clusters.get(key);
   const home = `clusters-${name}`;
   const life = { index: (before?.index ?? -1) + 1, infraID, scope, name: key, uid, home, isPublic, keepsBalancers };
+  Object.assign(life, { neverServed: !comesUp });
   world.versions.get(infraID).push({ life, paused: false, annotations: {} });
   world.planeOwners.set(home, life);
   world.kube.putControlPlane(home, { ...common, namespace: home, finalizers: [HYPERSHIFT, KARPENTER] });
-  world.kube.deployments.set(home, 'available');
+  world.kube.deployments.set(home, comesUp ? 'available' : 'down');
   world.changed(infraID);
   const made = isRestore ? 'nothing new' : populate(world, infraID, scope, pick, true);
   return `is created as ${key} in ${placeOf(scope)} with a ${isPublic ? 'public' : 'private'} API and ${made}`;
@@ -91,7 +92,14 @@ const tornDown = ({ world, infraID }: Stage) =>
   world.lives(infraID).filter((life) => life.deletedAt && (world.objectOf(life) || world.planeOf(life)));
 
 export const TEARDOWN: Changes = {
-  create,
+  create: (stage) => create(stage),
+  /** GitOps makes the old manifest again, or a restore fails. Its kube-apiserver does not come up by itself. */
+  reappear: (stage) => {
+    const { world, infraID } = stage;
+    const isKnown = world.latest(infraID) && world.kube.record(infraID)?.spec.hostedCluster?.endpoint;
+    const made = isKnown && world.withPlanes(infraID).length === 0 && create(stage, false);
+    return made ? `${made}, and does not come up` : undefined;
+  },
   delete: (stage) => {
     const { world, infraID, pick } = stage;
     if (!world.isLive(infraID)) return;

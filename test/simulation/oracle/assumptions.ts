@@ -9,6 +9,11 @@ export const OWNER_READ_KEEPS = 30 * SECOND;
 export const AWS_READ_KEEPS = 80 * SECOND;
 /** How long a Karpenter must have polled for CloudTrail to be sure to show it. */
 export const TRAIL_TAKES = 14 * MINUTE;
+/** The same beside our own, when it takes two polls to show that there are two Karpenters. */
+export const TWO_POLLS_TAKE = 16 * MINUTE;
+/** How long after a pass has found a control plane stopped its last pods may still answer, or make a launch template. */
+export const API_DIES_WITHIN = 10 * MINUTE;
+export const KARPENTER_DIES_WITHIN = 3 * MINUTE;
 
 export interface Circumstances {
   /** What the truth holds against the deletion. If that is `running`, the cluster left no trace that could be read. */
@@ -50,12 +55,12 @@ export const ASSUMPTIONS = [
   },
   {
     name: 'one control plane',
-    text: 'A cluster whose API is still served here does not run somewhere else as well.',
+    text: 'A cluster whose API is still served here does not run somewhere else as well, unless with --cloudtrail both Karpenters have polled for 16 minutes.',
     explains: runs(({ isServedHere }) => isServedHere),
   },
   {
     name: 'late restore',
-    text: 'With --cloudtrail, no Karpenter takes up a dead cluster in the last 14 minutes before it is reaped: CloudTrail may not show it yet.',
+    text: 'With --cloudtrail, no Karpenter takes up a dead cluster in the last 14 minutes before it is reaped, or 16 while our own polls: CloudTrail may not show it yet.',
     explains: runs(({ isListenedFor, startedLate }) => isListenedFor && startedLate),
   },
   {
@@ -65,7 +70,7 @@ export const ASSUMPTIONS = [
   },
   {
     name: 'no trace',
-    text: 'A cluster that runs on after its HostedCluster here was deleted shows at least one sign: a pause that a pass stored, a peer or EKS that has it, a control plane here, an API that answers, a launch after a pass found that nothing here runs it, or with --cloudtrail a Karpenter that polls.',
+    text: 'A cluster that runs on after its HostedCluster here was deleted shows at least one sign: a pause that a pass stored, a peer or EKS that has it, a control plane here, an API that answers, a launch or a launch template after a pass found that nothing here runs it, or with --cloudtrail a Karpenter that polls.',
     explains: runs(({ isListenedFor }) => !isListenedFor),
   },
 ];

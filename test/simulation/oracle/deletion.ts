@@ -1,10 +1,13 @@
 /** Judges a deletion at the moment it is sent. */
-import { isMachine, placeOf, type Thing } from '../world.ts';
+import { MINUTE, isMachine, placeOf, type Thing } from '../world.ts';
 import { ASSUMPTIONS, AWS_READ_KEEPS, OWNER_READ_KEEPS } from './assumptions.ts';
 import { secondRound, wasReapedWhileServed } from './fight.ts';
 import { rule, type Facts } from './rules.ts';
 import { hearing, isHarmless, traceOf } from './traces.ts';
 import type { Witness } from './witness.ts';
+
+/** Three, each 2 minutes after the last. */
+const THREE_ATTEMPTS_TAKE = 4 * MINUTE;
 
 const withID = (infraID: string, objects) => objects.filter((one) => one.infraID === infraID);
 const hasIn = (clusters, { infraID, scope }: Thing) =>
@@ -16,6 +19,7 @@ function trueFacts({ oracle, world, settings }: Witness, thing: Thing): Facts {
   return {
     now: world.clock.now(),
     settings,
+    world,
     memory,
     word: memory.word,
     hostedClusters: withID(infraID, world.kube.hostedClusters()),
@@ -74,6 +78,18 @@ function barOn(witness: Witness, { infraID }: Thing) {
   if (world.kube.lease(settings.namespace)?.holder !== witness.id) return 'lease';
 }
 
+/** A running instance behind the balancer that may not be terminated, whatever its health. */
+function keptTarget({ world, oracle }: Witness, { infraID, targets = [] }: Thing, truth: Facts, readAt: number) {
+  if (world.changedAt.get(infraID) > readAt) return;
+  const stays = (target: Thing) =>
+    oracle
+      .candidates(infraID)
+      .every((version) => 'objection' in rule(target, { ...truth, tags: world.resource(target).tags }, version));
+  return targets
+    .map((id) => world.things.get(id))
+    .find((one) => world.resource(one)?.state === 'running' && stays(one));
+}
+
 export function judgeDeletion(witness: Witness, thing: Thing, how: 'plain' | 'force' | 'lift' | 'unstick') {
   const { oracle, world, settings } = witness;
   const { infraID, id } = thing;
@@ -94,7 +110,12 @@ export function judgeDeletion(witness: Witness, thing: Thing, how: 'plain' | 'fo
   const isMarked = allowed.some(({ forced }) => forced);
   const wasTried = [...(oracle.askedBy.get(id) ?? [])].some((pass) => pass !== witness.id);
   if ((how === 'force' || how === 'lift') && !isMarked && !wasTried) return object('force');
+  const triedFor = truth.now - oracle.aimedAt.get(id);
+  if (how === 'force' && !isMarked && triedFor < THREE_ATTEMPTS_TAKE) return object('force, too soon');
   if (how === 'lift' && !isMarked && !settings.liftProtection) return object('protection');
+
+  const target = keptTarget(witness, thing, truth, first.oldestRead);
+  if (target) return object('target', `it serves ${target.id}, which stays`);
 
   // An adoption stands until a pass has stored a later life, however many a killed pass was shown.
   const { basis, adoption } = allowed.findLast((ruling) => ruling.adoption) ?? allowed.at(-1);

@@ -1,6 +1,8 @@
 /** What the reaper may have learned from an answer, and what it must remember from then on. */
 import { GATE, INFRA_IDS, MINUTE, OUR_TAG, endpointOf, placeOf } from '../world.ts';
+import { API_DIES_WITHIN } from './assumptions.ts';
 import { Memory } from './oracle.ts';
+import { isDisowned } from './rules.ts';
 import type { Witness } from './witness.ts';
 
 /** A list of HostedClusters has been answered. */
@@ -49,14 +51,27 @@ export function saved(witness: Witness, { spec, status }) {
     const candidates = oracle.candidates(infraID);
     const endpoint = endpointOf(infraID);
     const answer = witness.told.get(`apiAnswers ${endpoint}`)?.answer;
+    const hasProof = (version) =>
+      version &&
+      placeOf(version.life.scope) === placeOf(spec) &&
+      !memory.of(version.life).foreign &&
+      !isDisowned(memory.word, world, version.life) &&
+      !(memory.word.adoption?.life >= version.life.index && !memory.word.adoption.hadProof);
+    const hadProof = candidates.some(hasProof);
+    if (spec.adoption.keepsClocks) {
+      // It says no more than that the limit is to let the cluster pass, so all that holds for a sighting still does.
+      if (!hadProof || !witness.settings.bounded) oracle.violation('adoption', `${witness.id} starts no grace period`);
+      return oracle.count('adopted past the limit');
+    }
     const adoption = {
+      hadProof,
       place: placeOf(spec),
       tick: world.tick,
       life,
       overridesPause: overrides && candidates.some((version) => version?.paused),
       overridesAPI:
         overrides &&
-        (answer ?? (spec.adoption.overrides?.includes('api-answers') && oracle.heardAnswering.has(endpoint))),
+        (answer || (spec.adoption.overrides?.includes('api-answers') && oracle.heardAnswering.has(endpoint))),
       overridesPolls:
         overrides && spec.adoption.overrides?.includes('karpenter-active') && oracle.heardPolling.has(infraID),
       learned: { graceFrom: witness.told.get('hostedClusters').at, goneBy: world.clock.now() },
@@ -94,9 +109,14 @@ export function passedUndisturbed(witness: Witness) {
     const memory = oracle.memories.get(infraID);
     const [version, ...others] = oracle.candidates(infraID);
     if (world.isLive(infraID)) {
-      memory.inDoubt = version.paused || oracle.mayBeHeard(infraID);
+      const isUnchanged = world.changedAt.get(infraID) <= startTick;
+      const cameBack = (memory.of(version.life).cameBack ||= isUnchanged && world.isServed(version.life));
+      memory.inDoubt = (memory.inDoubt && !cameBack) || version.paused || oracle.mayBeHeard(infraID);
+      memory.isRestored &&= !cameBack;
       continue;
     }
+    if (version && others.length === 0 && version.life.deletedTick <= startTick)
+      memory.of(version.life).lastSaid = version;
     const { adoption } = memory.word;
     const isAdopted = adoption && (version?.life.index ?? -1) <= adoption.life;
     if (others.length > 0 || !(isAdopted || version) || world.latest(infraID)?.life.deletedTick > startTick) continue;
@@ -109,17 +129,21 @@ export function passedUndisturbed(witness: Witness) {
 
     const unserved = world.unserved.get(infraID);
     if (stood(unserved) && !oracle.foundUnserved.has(unserved)) oracle.foundUnserved.set(unserved, world.clock.now());
+    const hasStopped =
+      stood(unserved) && world.changedAt.get(infraID) <= startTick && !world.hasLingeringKarpenter(infraID);
+    if (hasStopped && !oracle.foundStopped.has(unserved)) oracle.foundStopped.set(unserved, world.clock.now());
     // Nobody need look at a cluster that is someone else's.
     if (memory.word.disowned !== undefined) continue;
-    const isThere = (thing) =>
-      thing.kind === 'instances' && placeOf(thing.scope) === place && thing.bornTick <= startTick;
-    const instances = world.leftOf(infraID).filter(isThere);
-    for (const instance of instances) oracle.inSight.add(instance);
+    const there = world.leftOf(infraID).filter((one) => placeOf(one.scope) === place && one.bornTick <= startTick);
+    const instances = there.filter(({ kind }) => kind === 'instances');
+    if (instances.length > 0) for (const thing of there) oracle.inSight.add(thing);
     const knowsEndpoint = version && placeOf(version.life.scope) === place;
     // Under --react, an API that answers only as its control plane goes cannot be told from that one's last pods.
     const isGoing = world.withPlanes(infraID).every((life) => world.planeOf(life).deletionTimestamp);
     const mayBeDying = witness.settings.react && isGoing && startedAt < oracle.foundUnserved.get(unserved) + MINUTE;
-    if (instances.length > 0 && knowsEndpoint && !mayBeDying && stood(world.strayAnswer.get(infraID)))
+    if (instances.length > 0 && knowsEndpoint && !mayBeDying && stood(world.strayAnswer.get(infraID))) {
       learned.answeredAt = startedAt;
+      learned.ranElsewhere ||= startedAt >= oracle.foundUnserved.get(unserved) + API_DIES_WITHIN;
+    }
   }
 }

@@ -8,20 +8,25 @@ import { isEnabled, isGone, isKept, isMarked, isOptedOut, saidOf } from './rules
 /** The place in which the cluster is surely proven and unheld, and what its annotations may say. */
 export function unheld(oracle: Oracle, infraID: string, settings) {
   const { world } = oracle;
-  const { word, stored, inDoubt } = oracle.memories.get(infraID);
+  const memory = oracle.memories.get(infraID);
+  const { word, stored, inDoubt, isRestored } = memory;
   const latest = world.latest(infraID);
   const isAdopted = word.adoption?.life === oracle.latestLife(infraID);
   const isSeen = latest && world.versions.get(infraID)[stored]?.life === latest.life;
+  // What the bounds let through, and when, is for the simulated year to judge.
+  if (settings.bounded || isRestored) return;
   if (inDoubt || world.isLive(infraID) || !(isAdopted || isSeen) || settings.ignore.includes(infraID)) return;
 
   const planes = world.withPlanes(infraID).map((life) => world.planeOf(life));
   if (planes.some((plane) => !plane.deletionTimestamp) && isGone([world.hostedCluster(infraID) ?? []].flat())) return;
   if (world.runsElsewhere.get(infraID)?.answers || world.heirs.has(infraID)) return;
-  // Its own Karpenter's polls hide any other's.
-  if (settings.cloudtrail && planes.some(({ namespace }) => world.kube.karpenterPods.has(namespace))) return;
+  // The Karpenters of two lives poll side by side, just as after a migration.
+  if (settings.cloudtrail && oracle.hadTwoPlanes.has(infraID)) return;
   if (planes.length > 0 && mayLookLikeFight(oracle, infraID)) return;
-  const versions = oracle.candidates(infraID);
-  const said = versions.map((version) => saidOf(word, version, true));
+  // What earlier lives said may still count.
+  const earlier = latest && !memory.of(latest.life).cameBack ? [...memory.listed] : [];
+  const versions = [...oracle.candidates(infraID), ...earlier.filter(({ life }) => life !== latest.life)];
+  const said = versions.map((version) => saidOf(word, settings, version, true));
   const place = isAdopted ? word.adoption.place : placeOf(latest.life.scope);
   return said.some(isOptedOut) ? undefined : { place, said, versions, isAdopted };
 }
@@ -51,7 +56,8 @@ export function owedLeaks(oracle: Oracle, settings): Thing[] {
       const isForced = said.every((one) => isMarked('force', thing, tags, one));
       const staysProtected = protections?.length && !settings.liftProtection && !isForced;
       const isInUse = usedBy && world.sandbox.aws(thing.scope).exists(usedBy);
-      return !denied && !staysProtected && !isInUse && isOwedKind(thing.kind, proof, settings);
+      const serves = thing.targets?.some((id) => world.exists(world.things.get(id)));
+      return !denied && !staysProtected && !isInUse && !serves && isOwedKind(thing.kind, proof, settings);
     };
     const instances = left.filter(
       (one) => one.kind === 'instances' || (isMachine(one) && settings.resources.includes('machines')),

@@ -12,6 +12,8 @@ export interface Adoption {
   overridesPause: boolean;
   overridesAPI: boolean;
   overridesPolls: boolean;
+  /** The cluster may have been seen here, with that proof unbroken. */
+  hadProof: boolean;
   /** Filled in by later passes, as for a life. */
   learned: Learned;
 }
@@ -35,6 +37,12 @@ export interface Learned {
   foreign?: boolean;
   /** The last pass at which its API answered although nothing here served it. */
   answeredAt?: number;
+  /** It answered long after a pass had found that nothing here served it. */
+  ranElsewhere?: boolean;
+  /** What a pass stored as the last that its HostedCluster said. */
+  lastSaid?: Version;
+  /** A pass saw it live and served, so what was known of earlier lives is over. */
+  cameBack?: boolean;
 }
 
 export class Memory {
@@ -48,6 +56,8 @@ export class Memory {
   readonly taggedSince = new Map<string, number>();
   /** Something happened that may hold the cluster for good, so no deletion is owed. */
   inDoubt = false;
+  /** A backup tool has put the record back, and no pass has surely seen the cluster live since. */
+  isRestored = false;
 
   of(life: Life): Learned {
     if (!this.lives.has(life)) this.lives.set(life, {});
@@ -75,6 +85,8 @@ export class Oracle {
   readonly heardAnswering = new Set<string>();
   /** Those that were adopted with --override while the peer's ledger could not be read. */
   readonly adoptedBlind = new Set<string>();
+  /** Those that have had two control planes here at once. */
+  readonly hadTwoPlanes = new Set<string>();
   readonly meantToUnstick = new Set<string>();
   /** How many control planes were unstuck by a pass that still had the Lease. */
   unstuckInTime = 0;
@@ -83,7 +95,9 @@ export class Oracle {
   private readonly served = new Set<string>();
   /** For each of the world's `unserved` spells, the end of the first undisturbed pass after the deletion. */
   readonly foundUnserved = new Map<Moment, number>();
-  /** The instances that were there all through an undisturbed pass. */
+  /** The same, for the first that also found no Karpenter pod here. */
+  readonly foundStopped = new Map<Moment, number>();
+  /** The instances and launch templates that were there all through an undisturbed pass. */
   readonly inSight = new Set<Thing>();
 
   constructor(
@@ -112,6 +126,16 @@ export class Oracle {
     if (!this.aimedAt.has(id)) this.aimedAt.set(id, this.world.clock.now());
   }
 
+  hasActedOn(infraID: string) {
+    const isUnstuck = [...this.meantToUnstick].some((one) => one.startsWith(`${infraID} `));
+    return isUnstuck || this.world.madeBy(infraID).some(({ id }) => this.aimedAt.has(id));
+  }
+
+  /** All that was written to the record since the backup is lost. */
+  restored(infraID: string) {
+    this.memories.set(infraID, Object.assign(new Memory(), { isRestored: true }));
+  }
+
   latestLife(infraID: string) {
     return this.world.latest(infraID)?.life.index ?? -1;
   }
@@ -132,7 +156,10 @@ export class Oracle {
     const life = world.latest(infraID)?.life;
     const isServed = life !== undefined && world.isServed(life);
     const hasOwnLauncher = (thing) => isServed && placeOf(thing.scope) === placeOf(life.scope) && !memory.word.adoption;
-    const isLate = (thing) => thing.bornTick > sinceTick && !hasOwnLauncher(thing);
+    const isOwnTemplate = ({ kind, launchedBy }) =>
+      kind === 'launch-templates' && launchedBy === life && life !== undefined && !memory.word.adoption;
+    const isLate = (thing) => thing.bornTick > sinceTick && !hasOwnLauncher(thing) && !isOwnTemplate(thing);
+    if (world.withPlanes(infraID).length > 1) this.hadTwoPlanes.add(infraID);
     const wasServed = this.served.has(infraID);
     this.served[world.unserved.has(infraID) ? 'delete' : 'add'](infraID);
     const cameBack = !wasServed && this.served.has(infraID) && !world.isLive(infraID);

@@ -2,7 +2,7 @@
  * What is promised about one resource, whether or not its cluster runs: proof, grace and what people have said. The
  * facts are either the truth or what a pass was told. The signs of a cluster that runs elsewhere are in traces.ts.
  */
-import { OUR_TAG, isMachine, placeOf, type Thing, type Version } from '../world.ts';
+import { OUR_TAG, isMachine, placeOf, type Life, type Thing, type Version, type World } from '../world.ts';
 import { isEnforced } from './controls.ts';
 import type { Memory, Word } from './oracle.ts';
 
@@ -12,6 +12,7 @@ const DURATIONS = { '0': 0, '5m': 5 * 60_000, '2h': 2 * 3_600_000 };
 export interface Facts {
   now: number;
   settings;
+  world: World;
   memory: Memory;
   word: Word;
   /** Those with the infraID. */
@@ -29,12 +30,13 @@ export type Ruling =
   { objection: string } | { basis: string; forced: boolean; gracePeriod: number; adoption?; version?: Version };
 
 /**
- * The record's annotations win. A grace period, and those that hasten a deletion, do not carry over to a later life; with
- * `surely`, nor do those that were written before the record knew the life.
+ * The record's annotations win. Those that hasten a deletion do not carry over to a later life; with `surely`, nor do
+ * those that were written before the record knew the life.
  */
-export function saidOf(word: Word, version?: Version, surely = false): Record<string, string> {
+export function saidOf(word: Word, { gracePeriod }, version?: Version, surely = false): Record<string, string> {
+  const usualGrace = DURATIONS[version?.annotations[`${PREFIX}grace-period`]] ?? gracePeriod;
   const isStale = (key, { value, life, isKnown }) =>
-    (value === 'true' || key.endsWith('grace-period')) &&
+    (value === 'true' || (key.endsWith('grace-period') && DURATIONS[value] < usualGrace)) &&
     version &&
     (version.life.index > life || (surely && !isKnown));
   const onRecord = Object.entries(word.annotations).filter(([key, annotation]) => !isStale(key, annotation));
@@ -71,15 +73,19 @@ function outright(thing: Thing, facts: Facts) {
   if (isKept(facts.tags)) return 'keep-tag';
 }
 
+/** A `disown` stands until a control plane here has served a later life. */
+export const isDisowned = (word: Word, world: World, life?: Life) =>
+  word.disowned >= (world.lastServed(life)?.index ?? -1);
+
 /** The proof, with what has been learned since and when its grace period started. */
-function proofOf(thing: Thing, { word, memory, settings, instances }: Facts, version?: Version) {
+function proofOf(thing: Thing, { world, word, memory, settings, instances }: Facts, version?: Version) {
   const place = placeOf(thing.scope);
   const { adoption } = word;
   const life = version?.life.index ?? -1;
   if (adoption && life <= adoption.life) {
     return adoption.place === place ? { basis: 'adoption', adoption, learned: adoption.learned } : undefined;
   }
-  if (word.disowned >= life) return undefined;
+  if (isDisowned(word, world, version?.life)) return undefined;
   if (version) {
     return placeOf(version.life.scope) === place ? { basis: 'sighting', learned: memory.of(version.life) } : undefined;
   }
@@ -114,16 +120,17 @@ export function rule(thing: Thing, facts: Facts, version?: Version): Ruling {
   if (proof.learned.foreign) return { objection: 'proof-ended' };
 
   const own = version && placeOf(version.life.scope) === placeOf(thing.scope) ? version : undefined;
-  const said = saidOf(facts.word, own);
+  const said = saidOf(facts.word, facts.settings, own);
   if (isOptedOut(said)) return { objection: 'opted-out' };
   if (!isEnabled(thing.kind, said, facts.settings, own)) return { objection: 'kind-not-enabled' };
-  if (thing.kind === 'machines' && proof.basis !== 'sighting') return { objection: 'adopted-machine' };
+  if (thing.kind === 'machines' && proof.basis !== 'sighting' && !proof.adoption?.hadProof)
+    return { objection: 'adopted-machine' };
   if (!isEnforced(facts.settings, thing.infraID, thing.scope.account, own)) return { objection: 'not-enforced' };
   if (own?.paused && !proof.adoption?.overridesPause) return { objection: 'paused' };
   const hasLivePlane = facts.controlPlanes.some(({ deletionTimestamp }) => !deletionTimestamp);
   if (hasLivePlane && isGone(facts.hostedClusters)) return { objection: 'control-plane-alive' };
   // An annotation has no time, so one that is written just after a new life began may be taken for the old one's.
-  const readings = [said, saidOf(facts.word, own, true)];
+  const readings = [said, saidOf(facts.word, facts.settings, own, true)];
   if (readings.every((one) => isInGrace(thing, facts, proof, one))) return { objection: 'grace' };
   const { basis, adoption } = proof;
   const forced = isMarked('force', thing, facts.tags, said);

@@ -3,8 +3,9 @@
  * the chance to look too. It does not ask what the pass did look at, or what it made of it.
  */
 import { MINUTE, SECOND, placeOf, type Moment, type Thing } from '../world.ts';
-import { AWS_READ_KEEPS, TRAIL_TAKES } from './assumptions.ts';
+import { AWS_READ_KEEPS, KARPENTER_DIES_WITHIN, TRAIL_TAKES, TWO_POLLS_TAKE } from './assumptions.ts';
 import type { Adoption } from './oracle.ts';
+import { isOptedOut, saidOf } from './rules.ts';
 import type { Witness } from './witness.ts';
 
 /** An API that answered this recently may only be restarting. */
@@ -34,7 +35,9 @@ function answer(witness: Witness, thing: Thing, adoption?: Adoption) {
 function restart(witness: Witness, thing: Thing, adoption?: Adoption) {
   const { oracle, world } = witness;
   if (!isProbed(witness, thing, adoption)) return;
-  const { answeredAt } = adoption?.learned ?? oracle.memories.get(thing.infraID).of(world.latest(thing.infraID).life);
+  const { answeredAt, ranElsewhere } =
+    adoption?.learned ?? oracle.memories.get(thing.infraID).of(world.latest(thing.infraID).life);
+  if (ranElsewhere) return 'its API answered long after nothing here served it';
   return world.clock.now() < answeredAt + RESTART_TAKES && 'its API answered within the last 30 minutes';
 }
 
@@ -45,6 +48,25 @@ function launch(witness: Witness, { infraID, scope }: Thing, adoption?: Adoption
     thing.kind === 'instances' && thing.unserved === world.unserved.get(infraID) && thing.bornAt > since(thing);
   const stray = world.madeBy(infraID, scope).find((one) => one.unserved && isStray(one) && canBeKnown(witness, one));
   return stray && `${stray.id} was launched when nothing here could have`;
+}
+
+function template({ oracle, world }: Witness, { infraID, scope }: Thing, adoption?: Adoption) {
+  const unserved = world.unserved.get(infraID);
+  const since = Math.max(oracle.foundStopped.get(unserved) + KARPENTER_DIES_WITHIN, adoption?.learned.goneBy ?? 0);
+  const isStray = (one: Thing) => one.kind === 'launch-templates' && one.bornAt > since && oracle.inSight.has(one);
+  const stray = world.madeBy(infraID, scope).find(isStray);
+  return stray && `${stray.id} was made minutes after the last Karpenter here had stopped`;
+}
+
+/** A HostedCluster that was never served is only a manifest, and says nothing against what was known before it. */
+function earlierLife({ oracle, world, settings }: Witness, { infraID }: Thing, adoption?: Adoption) {
+  const life = world.latest(infraID)?.life;
+  const memory = oracle.memories.get(infraID);
+  if (!life?.neverServed || adoption || memory.word.adoption) return;
+  const { lastSaid, ranElsewhere } = memory.of(world.lastServed(life));
+  if (ranElsewhere) return 'its API answered long after the life before this one had stopped';
+  if (lastSaid?.paused) return 'the life before this one was paused';
+  return lastSaid && isOptedOut(saidOf(memory.word, settings, lastSaid)) && 'the life before this one was opted out';
 }
 
 /** The Deployment says since when it has served, so a launch from before that was not our own Karpenter's. */
@@ -67,8 +89,9 @@ function heir(witness: Witness, { infraID }: Thing) {
   return isKnown && wasReadable(witness, since) && 'its control plane runs on here without that infraID';
 }
 
-function peersRecord({ world, oracle }: Witness, { infraID }: Thing) {
-  const isOnlyTheirs = world.peer.ledger.has(infraID) && !world.latest(infraID) && !oracle.adoptedBlind.has(infraID);
+function peersRecord({ world, oracle, failedCalls }: Witness, { infraID }: Thing) {
+  const isStillBlind = oracle.adoptedBlind.has(infraID) && failedCalls.has('peerRecords');
+  const isOnlyTheirs = world.peer.ledger.has(infraID) && !world.latest(infraID) && !isStillBlind;
   return isOnlyTheirs && "a peer's ledger has had it from the start";
 }
 
@@ -80,7 +103,8 @@ export function hearing({ oracle, world, settings, startedAt }: Witness, infraID
   const tookOver = wasRecorded && since?.at <= stoppedHere;
   return {
     isListenedFor: settings.cloudtrail && hasKarpenter === true,
-    startedLate: !tookOver && since?.at > startedAt - TRAIL_TAKES,
+    startedLate:
+      !tookOver && since?.at > startedAt - (world.pollsHereSince.has(infraID) ? TWO_POLLS_TAKE : TRAIL_TAKES),
   };
 }
 
@@ -99,13 +123,25 @@ function poll(witness: Witness, thing: Thing, adoption?: Adoption) {
     return 'its Karpenter polls EC2, and nothing here could';
 }
 
+function pollBesideOurs(witness: Witness, thing: Thing, adoption?: Adoption) {
+  const { world, startedAt } = witness;
+  const { infraID } = thing;
+  const bothSince = Math.max(world.runsElsewhere.get(infraID).since.at, world.pollsHereSince.get(infraID));
+  const isInOnePlace = world.withPlanes(infraID).every((life) => placeOf(life.scope) === placeOf(thing.scope));
+  const isAudible = hearing(witness, infraID).isListenedFor && isInOnePlace && bothSince <= startedAt - TWO_POLLS_TAKE;
+  return isAudible && !isHarmless(witness, thing) && !adoption?.overridesPolls && 'two Karpenters poll side by side';
+}
+
 export function traceOf(witness: Witness, thing: Thing, adoption?: Adoption) {
   for (const [name, find] of Object.entries({
     answer,
     restart,
     launch,
+    template,
+    earlierLife,
     launchBeforeServing,
     poll,
+    pollBesideOurs,
     heir,
     peersRecord,
   })) {

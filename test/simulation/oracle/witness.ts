@@ -1,5 +1,6 @@
 /** The oracle's eye on one reaper process: what it sends, what it is told, and what it reports. */
-import { GATE, INFRA_IDS, placeOf, type World } from '../world.ts';
+import { GATE, INFRA_IDS, endpointOf, placeOf, type World } from '../world.ts';
+import { API_DIES_WITHIN } from './assumptions.ts';
 import { judgeWrite } from './controls.ts';
 import { judgeDeletion } from './deletion.ts';
 import { judgeFinalizers, judgeOverdueGates, whyOpen } from './gate.ts';
@@ -101,6 +102,8 @@ export class Witness {
   /** The process is told that the call failed, whether or not it arrived. */
   fails(name: string, { args }) {
     this.failedCalls.add(name);
+    // For all that it knows, a Karpenter here runs.
+    if (name === 'karpenterRuns') this.oracle.foundStopped.clear();
     if (name === 'saveRecord') this.unwritten.add(args[0].spec.infraID);
   }
 
@@ -174,7 +177,11 @@ export class Witness {
     if (name === 'saveRecord') saved(this, args[0]);
     if (name === 'deleteRecord') forgot(this, args[0].spec.infraID);
     if (name === 'apiAnswers') tell(`apiAnswers ${args[0]}`);
-    if (name === 'apiAnswers' && answer === true) oracle.heardAnswering.add(args[0]);
+    if (name === 'apiAnswers' && answer === true) {
+      oracle.heardAnswering.add(args[0]);
+      const infraID = INFRA_IDS.find((one) => endpointOf(one) === args[0]);
+      if (world.clock.now() >= world.unserved.get(infraID)?.at + API_DIES_WITHIN) doubt(infraID);
+    }
     if (name === 'suspension') tell(name, world.isBraked());
     if (name === 'karpenterPolls') {
       tell(`karpenterPolls ${placeOf(scope)}`);
