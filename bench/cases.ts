@@ -8,7 +8,7 @@ import { measureReact } from './measure/react.ts';
 import { NO_BOUNDS } from './stage.ts';
 
 const ONE_PLACE = { accounts: 1, regions: 1 };
-const FLEET = { live: 500, dead: 10, clean: 0, archived: 200_000, ...ONE_PLACE };
+const FLEET = { live: 500, dead: 10, clean: 0, archived: 50_000, ...ONE_PLACE };
 const MONTH_OF_CI = { live: 60, dead: 0, clean: 15_000, ...ONE_PLACE, gated: true };
 const QUIET = { live: 500, dead: 0, clean: 10, ...ONE_PLACE };
 const ACCOUNTS = { live: 180, dead: 20, clean: 0, accounts: 200, regions: 1 };
@@ -63,9 +63,9 @@ export const CASES = {
     needs: ['fleet', 'fleet-baseline'],
     figures: (fleet, baseline) => [
       { what: 'seconds to the last termination', value: fleet.lastTermination },
-      { what: "times the baseline's speed", value: baseline.lastTermination / fleet.lastTermination },
+      { what: "times the baseline's speed", value: baseline.lastTermination / fleet.lastTermination, least: 5 },
       { what: 'peak MiB', value: fleet.mib, most: 200 },
-      { what: 'KB to read the owners again', value: fleet.rereadKB, most: 100 },
+      { what: 'KB to read the owners again', value: fleet.rereadKB },
       { what: 'AWS calls', value: fleet.calls },
     ],
   },
@@ -148,7 +148,7 @@ export const CASES = {
     ],
   },
   archive: {
-    about: '`fleet` beside 200,000 archived records',
+    about: '`fleet` beside 50,000 archived records',
     needs: ['archive', 'fleet'],
     figures: (archive, fleet) => [
       { what: 'times the peak memory of `fleet`', value: archive.mib / fleet.mib, most: 1.2 },

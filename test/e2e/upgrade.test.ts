@@ -69,6 +69,19 @@ async function stored() {
   };
 }
 
+/** All that may change of what was stored: that hold gets today's name, and one event says so. */
+function withHoldRenamed(before) {
+  const after = structuredClone(before);
+  for (const infraID of VANISHED.map(id)) {
+    const { spec } = after.records[infraID];
+    assert.ok(spec.massDisappearance);
+    spec.holds &&= ['too-many-leaks'];
+    after.events.push(`${infraID} Held`);
+  }
+  after.events.sort();
+  return after;
+}
+
 function upgradeFrom(commit) {
   useWorld();
 
@@ -130,7 +143,7 @@ function upgradeFrom(commit) {
       const idsOf = (names) => names.flatMap((name) => clusters[name].ids);
       const last = await old.reap(FLAGS, { status: 1 });
       assert.deepEqual(verdicts(last), STATES);
-      const before = await stored();
+      const before = withHoldRenamed(await stored());
       assert.deepEqual(before.deleted, { instances: 2 });
 
       async function assertCarriedOn() {
@@ -152,13 +165,14 @@ function upgradeFrom(commit) {
       // The old clocks run out, and the old holds stand with nothing but the ledger to show for them.
       aws.proxy.heal();
       aws.setTraits(clusters.refused.ids[0], { disableApiTermination: false });
+      await reaper.run(`adopt ${id('vanished1')} --yes`);
       minutesPass(120);
       await reaper.reap(FLAGS);
-      const ended = ['gone', 'deleting', 'adopted', 'refused', 'reaped'];
+      const ended = ['gone', 'deleting', 'adopted', 'refused', 'reaped', 'vanished1'];
       await assertGone(idsOf(ended));
       await assertGone(clusters.unreadable.ids, aws.in({ region: FAR }));
       await assertKept(idsOf(Object.keys(STATES).filter((name) => ![...ended, 'unreadable'].includes(name))));
-      assert.deepEqual((await kube.results()).counters.deleted, { instances: 7 });
+      assert.deepEqual((await kube.results()).counters.deleted, { instances: 8 });
     })).timeout(600_000);
 
   it('accounts once for what the old release terminated just before it was killed', async () => {
