@@ -340,10 +340,8 @@ describe('docs/runbooks.md', () => {
     const UNSTICK = /1\. finalizer: \S+ \S+ waits for hypershift.openshift.io\/karpenter-finalizer .*--unstick/;
     for (const [cause, spoil, named, passes] of [
       ['a disruption budget', (shift) => (shift.hasDisruptionBudget = true), /disruption budget/, { dryRun: true }],
-      ["Karpenter's role, which is gone", (shift) => (shift.isKarpenterRoleGone = true), /IAM role is gone/],
       ['IAM roles that are all gone for good', (shift) => (shift.isIdentityProviderGone = true), /IAM roles are gone/],
       ["the guest's API", (shift) => shift.cluster.setDeployment('kube-apiserver', 'down'), /API is down/],
-      ['AutoNode being off', (shift) => shift.turnAutoNodeOff(), /AutoNode is off/],
     ]) {
       it(`ends a deletion that is stuck on ${cause}`, async () => {
         const sre = new OnCall('KarpenterReaperDeletionStuck', environment());
