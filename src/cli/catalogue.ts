@@ -127,13 +127,14 @@ export const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'adopt [INFRA_ID...]',
-    summary: 'Say that clusters are dead and yours; their grace period starts now',
-    details: 'An adoption covers one account and region, and only what was launched before it.',
+    summary: 'Say that clusters are dead and yours',
+    details:
+      'An adoption covers one account and region, and only what was launched before it. The grace period starts again, unless the only hold was too-many-leaks or unseen.',
     options: [
       new Option('--all', 'Every unclaimed cluster'),
       new Option(
         '--match <GLOB...>',
-        'The clusters whose infraID matches, if unclaimed or held only as too-many-leaks',
+        'The clusters whose infraID matches, if unclaimed or held only as too-many-leaks or unseen. It fails if there are none',
       ).argParser(parseGlobs),
       new Option('-y, --yes', 'Do not ask'),
       new Option('--override', 'Adopt despite signs of life, or after disown'),
@@ -147,7 +148,7 @@ export const COMMANDS: CommandSpec[] = [
     usage: 'disown <INFRA_ID...>',
     summary: "Say that clusters have moved away and are someone else's",
     details:
-      'The infraID is then foreign in every account and region, until it is live here again or adopted with --override.',
+      'The infraID is then foreign in every account and region, until a control plane serves it here again, or it is adopted with --override.',
     options: [reason(), new Option('-y, --yes', 'Has no effect: disown never asks').hideHelp()],
     settings: CLUSTER,
     examples: ["disown shop-m4v8d --reason 'moved to mgmt-2'"],

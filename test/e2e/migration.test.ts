@@ -29,6 +29,22 @@ describe('migrating a cluster to another management cluster', () => {
     await assertReaped(cluster, [], there());
   });
 
+  it("keeps records out of Velero's backups, and takes one that it restores for no proof", async () => {
+    const cluster = await seenCluster();
+    const { apiVersion, kind, metadata, spec } = await kube.record(PROD);
+    assert.equal(metadata.labels['velero.io/exclude-from-backup'], 'true');
+    await cluster.remove();
+    await kube.delete('clusterrecords', { name: PROD });
+    const labels = { 'velero.io/restore-name': 'nightly' };
+    await kube.create('clusterrecords', { apiVersion, kind, metadata: { name: PROD, labels }, spec });
+    await assertSpared(cluster, 'unclaimed');
+    await assertSpared(cluster, 'unclaimed');
+
+    await reaper.run(['adopt', '--match', 'no-such-*', '--yes'], { status: 1 });
+    await reaper.run(`adopt ${PROD} --override --yes`);
+    await assertReaped(cluster);
+  });
+
   it('takes a ledger that is restored on the other management cluster for no proof', async () => {
     const cluster = await seenCluster();
     const { apiVersion, kind, spec, status } = await kube.record(PROD);

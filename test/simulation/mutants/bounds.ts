@@ -29,5 +29,11 @@ export const BOUNDS: Mutant[] = [
   ['an earlier hold stays', 'ledger/advance', 'known && migrated(known)', 'known', LIMIT],
   ['the largest goes first', 'plan/canary', 'resource.vcpus ?? 0', '0', CANARY],
   ['a tagged instance uses up no wave', 'plan/canary', "verdict !== 'due' ||", 'true ||', CANARY],
-  ['a glob lifts no other hold', 'pass/adopt', 'holds.every(({ reason })', 'holds.some(({ reason })', LIMIT],
+  [
+    'a glob lifts no other hold',
+    'plan/ownership/adoptable',
+    'holds.every(({ reason })',
+    'holds.some(({ reason })',
+    LIMIT,
+  ],
 ].map(([name, file, find, put, test]) => ({ name: `bounds: ${name}`, file: `src/${file}.ts`, find, put, test }));

@@ -2,6 +2,7 @@ import { ADAPTERS } from './adapters.ts';
 import { BOUNDS } from './bounds.ts';
 import { CONDITIONS } from './conditions.ts';
 import { SETTINGS } from './settings.ts';
+import { LASTING_SIGNS } from './lasting.ts';
 import { LEFTOVERS } from './leftovers.ts';
 import { STILL_RUNNING } from './still-running.ts';
 import { STORED } from './stored.ts';
@@ -41,8 +42,8 @@ const TEARDOWN = [
   ...inFile('ledger/signs', [
     [
       'teardown: a launch once the control plane is gone',
-      'adoption?.at ?? hostedCluster?.stoppedAt',
-      'adoption?.at ?? hostedCluster?.teardownOverAt ?? hostedCluster?.goneAt',
+      'restartedAt(spec) ?? spec.hostedCluster?.stoppedAt',
+      'restartedAt(spec) ?? spec.hostedCluster?.teardownOverAt ?? spec.hostedCluster?.goneAt',
     ],
   ]),
   ...inFile('plan/holds/index', [['teardown: a Karpenter is not fought twice', '  relaunching,', '']]),
@@ -82,8 +83,8 @@ const HOLDS = [
     ],
     [
       'hold: an adoption does not skip the silence',
-      "clearedBy: ['live', 'new-life'],",
-      'clearedBy: ANY,',
+      "silence.\n    clearedBy: ['came-back'],",
+      "silence.\n    clearedBy: ['came-back', 'adoption'],",
       unit('dead-ends'),
     ],
     ['hold: a poll is remembered', 'spec.karpenterActiveAt ?? observation', 'observation', unit('aftermath')],
@@ -128,8 +129,8 @@ const OWNERSHIP = [
     ['adopt: not with CloudTrail unread', 'if (unread)', 'if (false)', unit('teardown')],
   ]),
   ...inFile('ledger/transition', [
-    ['afresh: the clock', 'isSameLife ? last : undefined', 'last', among('reuse')],
-    ['afresh: the marks', '!hastens(key, value, own)', 'true', among('reuse')],
+    ['afresh: the clock', 'isSameLife ? last :', 'last ??', among('reuse')],
+    ['afresh: the marks', 'lasting(record.annotations, own)', 'record.annotations', among('reuse')],
     ['watch: a replay keeps a disown', '...signsAfter(record.spec), ', '', unit('last-moment')],
   ]),
   ...inFile('ledger/sighting', [
@@ -180,12 +181,12 @@ const DECIDING = [
   ...inFile('model/observation', [['failed read: EKS', '(eks?.failure && ', '(undefined && ']]),
   ...inFile('plan/grace', [
     ["grace: the cluster's own", 'if (gracePeriod !== undefined)', 'if (false)', among('intent')],
-    ["grace: the gate does not cut the cluster's own", ' && intent.gracePeriod === undefined', '', among('intent')],
+    ["grace: the gate does not cut the cluster's own", 'intent.gracePeriod === undefined;', 'true;', among('intent')],
     ['grace: longer for --auto-adopt', ": 'autoAdoptGrace'", ": 'gracePeriod'", among('neighbours')],
     ['grace: again after the API stops', 'Math.max(start, silentSince ?? 0)', 'start', unit('teardown')],
     ['grace: long enough for CloudTrail', 'listening && silenceCountsFrom(listening)', 'false', among('trail')],
   ]),
-  ...inFile('ledger/phase', [['grace: from the adoption', 'adoption?.at ?? ', '']]),
+  ...inFile('ledger/phase', [['grace: from the adoption', 'restartedAt(spec) ?? ', '']]),
   ...inFile('plan/cloudtrail', [
     ["CloudTrail: our own Karpenter's polls", 'stopped + OWN_KARPENTER_LINGERS', '1', among('trail')],
   ]),
@@ -197,7 +198,12 @@ const DECIDING = [
       'true',
       among('intent'),
     ],
-    ['kinds: no adoption covers machines', "kind === 'machines' && record?.spec.adoption", 'false', unit('aftermath')],
+    [
+      'kinds: no adoption alone covers machines',
+      "kind === 'machines' && restsOnAdoption(record)",
+      'false',
+      unit('aftermath'),
+    ],
     ['kinds: cleanup-cloud-resources', 'record?.spec.hostedCluster?.keepsBalancers', 'false'],
     ['marks: reap-now lifts no hold', "reach === 'none' ||", "(reach === 'none' && !marked) ||", unit('holds')],
     ['force: not at the first attempt', 'force: forcedByMark || escalated', 'force: true'],
@@ -286,7 +292,7 @@ const ACTING = [
       'failure);\n    return { revisions, clusters: revisions.map(({ of }) => of), expiresAt: Infinity };',
       unit('last-moment'),
     ],
-    ['brake: before every batch', '        this.permit.checkBrake(),\n', ''],
+    ['brake: before every batch', '        this.permit.checkAgain(),\n', ''],
   ]),
   ...inFile('pass/delete/permit', [
     ['brake', 'if (brake) this.', 'if (brake instanceof Failure) this.', among('controls')],
@@ -360,6 +366,7 @@ export const MUTANTS: Mutant[] = [
   ...WATCHING,
   ...BOUNDS,
   ...STILL_RUNNING,
+  ...LASTING_SIGNS,
   ...LEFTOVERS,
   ...ADAPTERS,
   ...CONDITIONS,
