@@ -1,0 +1,38 @@
+/** Plays a year, or a part of one, through the real pass and the real watcher. */
+import { DAY, HOUR } from '../../../src/model/values.ts';
+import { DEFAULTS } from '../../support/scene.ts';
+import { fillCalendar } from './calendar.ts';
+import { runSchedule } from './cron.ts';
+import { SITE_TAG } from './guest.ts';
+import { Sre } from './sre.ts';
+import { World } from './world.ts';
+
+const CLUSTERS = 60;
+
+export const RUNS = {
+  defaults: { settings: {} },
+  bounds: {
+    settings: {
+      cloudtrail: false,
+      resources: [...DEFAULTS.resources, 'machines', 'load-balancers'],
+      autoAdopt: SITE_TAG.join('='),
+      // No pass can be skipped while a stranger waits.
+      autoAdoptGrace: HOUR,
+    },
+    hasStrangers: true,
+    killsPasses: true,
+  },
+};
+
+/** The first twelfth of the time is a dry run. The last events get a day more to come to their end. */
+export async function play({ settings, days, seed, everyPass = false, hasStrangers = false, killsPasses = false }) {
+  const world = new World(seed, settings);
+  const sre = new Sre(world);
+  await world.pod.start();
+  for (let left = CLUSTERS; left > 0; left--) world.newCluster();
+  fillCalendar(world, { days, dryRunDays: days / 12, hasStrangers });
+  const passes = await runSchedule(world, sre, world.clock.now() + (days + 1) * DAY, { seed, everyPass, killsPasses });
+  const { oracle, happened } = world;
+  oracle.checkLimit();
+  return { oracle, happened, passes, needed: sre.needed, pages: sre.pages };
+}
