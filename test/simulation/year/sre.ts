@@ -1,6 +1,5 @@
 /** The person on call, who does what docs/runbooks.md says. A cluster's owner tells them the truth about it. */
 import { MINUTE } from '../../../src/model/values.ts';
-import { ATTEMPTS_APART } from '../../../src/pass/context.ts';
 import { alertsIn } from './alerts.ts';
 import { restore, revertSync } from './events.ts';
 import type { Guest } from './guest.ts';
@@ -81,7 +80,7 @@ export class Sre {
     const end = clock.now() + GIVES_UP_AFTER;
     for (let next = clock.now(); next < end;) {
       await agenda.at(next);
-      const { clusters } = await this.world.pass({ only: guest.infraID, attemptsApart: ATTEMPTS_APART, ...flags });
+      const { clusters } = await this.world.pass({ only: guest.infraID, looksAgainSoon: true, ...flags });
       next = Date.parse(clusters[0]?.lookAgainAt);
     }
   }

@@ -10,6 +10,9 @@ import { Oracle } from './oracle.ts';
 /** The chart's default schedule. */
 export const PASSES_APART = 5 * MINUTE;
 
+/** A look-up reads the newest 1,500 events, and 60 Karpenters make 120 a minute. */
+const NEWEST_EVENTS_COVER = 12 * MINUTE;
+
 export class World extends Scene {
   readonly dice: Dice;
   readonly agenda = new Agenda(this.clock);
@@ -89,15 +92,19 @@ export class World extends Scene {
   }
 
   /**
-   * So many Karpenters make too many events to read them all, so a look-up gets only the minutes that it must have. The
-   * polls for live clusters, which nobody asks about, are left out.
+   * So many Karpenters make too many events to read them all, so a look-up gets only the newest, and the minutes that it
+   * must have. The polls for live clusters, which nobody asks about, are left out.
    */
-  private trail({ from, to }) {
+  private trail({ since, from, to }) {
     const newest = this.clock.now() - this.aws().trailDelay;
+    const start = Math.min(Date.parse(since), Date.parse(from));
+    const reached = Math.max(start, newest - NEWEST_EVENTS_COVER);
+    const isRead = ({ at }) => Date.parse(at) >= reached || (from <= at && at <= to);
     const polls = [...this.guests.values()]
       .flatMap(({ fate, karpenters }) => (fate === 'live' ? [] : karpenters))
-      .flatMap((karpenter) => karpenter.pollsBetween(Date.parse(from), Math.min(Date.parse(to), newest)))
+      .flatMap((karpenter) => karpenter.pollsBetween(Math.min(reached, Date.parse(from)), newest))
+      .filter(isRead)
       .sort((a, b) => a.at.localeCompare(b.at));
-    return { polls, isWhole: false, newestCallAt: toTime(newest) };
+    return { polls, isWhole: reached === start, newestCallAt: toTime(newest) };
   }
 }
