@@ -11,7 +11,7 @@ const isInstance = ({ kind }) => kind === 'instances' || kind === 'machines';
 export class Oracle {
   /** Each time that a bound did not hold. */
   readonly objections = { grace: [], waves: [], limit: [] };
-  /** One for each time that a cluster was removed or adopted, with what it lost to the reaper afterwards. */
+  /** One for each time that a cluster was hosted or removed, with what it lost to the reaper afterwards. */
   readonly removals = [];
   readonly timedLeaks = [];
   readonly badSyncs = [];
@@ -32,8 +32,9 @@ export class Oracle {
     this.begin(guest);
   }
 
-  adoptedByPerson(guest) {
-    this.begin(guest, { isAdopted: true });
+  /** A person has adopted or disowned it. */
+  spokenFor(guest) {
+    this.lastRemoval.get(guest).isSpokenFor = true;
   }
 
   /** Its Karpenter replaced what it had lost. */
@@ -90,20 +91,19 @@ export class Oracle {
     const most = [1, 1 + Math.ceil((total - 1) / 4)][wavesOver] ?? total;
     if (removal.instances > most) object('waves', `lost ${removal.instances} of ${total} in wave ${wavesOver + 1}`);
     if (balancers > 0 && wavesOver < Math.min(total, 2)) object('waves', 'lost a balancer before the last wave');
+    if (!removal.isSpokenFor && this.isPastLimit(removal)) object('limit', 'is one too many for its 24 hours');
   }
 
-  /** Of the clusters that were removed within any 24 hours, only so many may lose something unless a person adopts them. */
-  checkLimit() {
-    const struck = this.removals.filter(({ instances, balancers, isAdopted }) => instances + balancers && !isAdopted);
+  /** Of the clusters that were removed within any 24 hours, only so many may lose something with no person's word. */
+  private isPastLimit(removal) {
+    const struck = this.removals.filter((one) => one.instances + one.balancers > 0 && !one.isSpokenFor);
     const clustersIn = (some) => new Set(some.map(({ guest }) => guest)).size;
-    for (const { at: start } of struck) {
-      const count = clustersIn(struck.filter(({ at }) => start <= at && at <= start + DAY));
+    return struck.some(({ at: start }) => {
+      const isWithin = ({ at }) => start <= at && at <= start + DAY;
+      if (!isWithin(removal)) return false;
       const live = clustersIn(this.lives.filter(({ from, to }) => from <= start + DAY && to >= start));
-      if (count > Math.max(1, Math.sqrt(live)))
-        this.objections.limit.push(
-          `${new Date(start).toISOString()} ${count} clusters lost something, of ${live} live`,
-        );
-    }
+      return clustersIn(struck.filter(isWithin)) > Math.max(1, Math.sqrt(live));
+    });
   }
 
   private begin(guest, more = {}) {

@@ -1,16 +1,14 @@
 /** Plays a year, or a part of one, through the real pass and the real watcher. */
 import { DAY, HOUR } from '../../../src/model/values.ts';
 import { DEFAULTS } from '../../support/scene.ts';
-import { fillCalendar } from './calendar.ts';
+import { EVENT_NAMES, fillCalendar } from './calendar.ts';
 import { runSchedule } from './cron.ts';
 import { SITE_TAG } from './guest.ts';
 import { Sre } from './sre.ts';
 import { World } from './world.ts';
 
-const CLUSTERS = 60;
-
 export const RUNS = {
-  defaults: { settings: {} },
+  defaults: { settings: {}, events: EVENT_NAMES.filter((name) => name !== 'strangers') },
   bounds: {
     settings: {
       cloudtrail: false,
@@ -19,20 +17,19 @@ export const RUNS = {
       // No pass can be skipped while a stranger waits.
       autoAdoptGrace: HOUR,
     },
-    hasStrangers: true,
+    events: EVENT_NAMES,
     killsPasses: true,
   },
 };
 
 /** The first twelfth of the time is a dry run. The last events get a day more to come to their end. */
-export async function play({ settings, days, seed, everyPass = false, hasStrangers = false, killsPasses = false }) {
+export async function play({ settings, events, days, seed, everyPass = false, clusters = 60, killsPasses = false }) {
   const world = new World(seed, settings);
   const sre = new Sre(world);
   await world.pod.start();
-  for (let left = CLUSTERS; left > 0; left--) world.newCluster();
-  fillCalendar(world, { days, dryRunDays: days / 12, hasStrangers });
+  for (let left = clusters; left > 0; left--) world.newCluster();
+  fillCalendar(world, { days, dryRunDays: days / 12, names: events });
   const passes = await runSchedule(world, sre, world.clock.now() + (days + 1) * DAY, { seed, everyPass, killsPasses });
   const { oracle, happened } = world;
-  oracle.checkLimit();
   return { oracle, happened, passes, needed: sre.needed, pages: sre.pages };
 }

@@ -26,7 +26,7 @@ function boundRows({ oracle: { objections }, passes: { suspended } }) {
   return [
     row('Losses within a grace period', '0', objections.grace.length, objections.grace),
     row('Losses beyond a wave', '0', objections.waves.length, objections.waves),
-    row('Days past the leak limit', '0', objections.limit.length, objections.limit),
+    row('Losses past the leak limit', '0', objections.limit.length, objections.limit),
     row('Passes that the reaper suspended', '0', suspended, suspended ? ['it saw a gap or a restore'] : []),
   ];
 }

@@ -56,20 +56,23 @@ export class Sre {
     // These two runbooks ask no owner: the reaper's verdict is taken on trust.
     if (alert === 'LeakDueInDryRun') return this.reapAndWait(guest);
     if (alert === 'MachinesLeaked' && !guest.plane) {
-      return this.reapAndWait(guest, { resources: ['instances', 'machines'] });
+      await this.reapAndWait(guest, { resources: ['instances', 'machines'] });
+      if (guest.has('machines').length === 0) return;
     }
     if (guest.fate === 'pruned') return restore(guest);
     if (guest.fate === 'moved') {
       await world.disown([guest.infraID]);
+      world.oracle.spokenFor(guest);
       return new Teardown(world, guest).strip();
     }
-    if (alert === 'LeftoversBill') {
-      guest.destroy('load-balancers');
+    // A stranger's machines are never reaped, so they too are deleted by hand.
+    if (alert === 'LeftoversBill' || (alert === 'MachinesLeaked' && !guest.plane)) {
+      guest.destroy('load-balancers', 'machines');
       return world.pass({ only: guest.infraID });
     }
     if (alert === 'ClusterHeld' || alert === 'TooManyLeaks') {
       const { done } = await world.adopt([guest.infraID], { override: alert === 'ClusterHeld' });
-      if (done.length > 0) world.oracle.adoptedByPerson(guest);
+      if (done.length > 0) world.oracle.spokenFor(guest);
     } else if (guest.plane && !guest.needsMending) await this.reapAndWait(guest, { unstick: true });
     guest.isMended = guest.needsMending;
   }
