@@ -53,7 +53,7 @@ describe('a short year', function () {
 
   it('misses the table when leaks last too long', async () => {
     const settings = { canary: 25 * 60_000 };
-    const rows = TABLES.defaults(await play({ ...SHORT, settings, events: ['restart of the watcher'] }));
+    const rows = TABLES.defaults(await play({ ...SHORT, seed: 2, settings, events: ['restart of the watcher'] }));
     assert.match(missesIn(rows).join('\n'), /plain leak.*(took|did not go)/);
   });
 });
