@@ -69,14 +69,14 @@ async function stored() {
   };
 }
 
-/** All that may change of what was stored: that hold gets today's name, and one event says so. */
+/** All that may change of what was stored: that hold gets today's name, and an event on the record and the cluster says so. */
 function withHoldRenamed(before) {
   const after = structuredClone(before);
-  for (const infraID of VANISHED.map(id)) {
-    const { spec } = after.records[infraID];
+  for (const name of VANISHED) {
+    const { spec } = after.records[id(name)];
     assert.ok(spec.massDisappearance);
     spec.holds &&= ['too-many-leaks'];
-    after.events.push(`${infraID} Held`);
+    after.events.push(`${id(name)} Held`, `${name} Held`);
   }
   after.events.sort();
   return after;
