@@ -76,8 +76,11 @@ export const hasTargets = ({ kind }: Resource): boolean => kind === 'load-balanc
 /** After the infraID: the group of every worker, and that of a private cluster's endpoint. Teardown leaves both. */
 export const HYPERSHIFT_GROUP_ENDINGS = ['-default-sg', '-vpce-private-router'];
 
+export const isHyperShiftGroupName = (name: string | undefined, infraID: string): boolean =>
+  HYPERSHIFT_GROUP_ENDINGS.some((ending) => name === infraID + ending);
+
 const isHyperShiftGroupOf = ({ name, tags }: Resource, infraID: string): boolean =>
-  tags[clusterTag(infraID)] === 'owned' && HYPERSHIFT_GROUP_ENDINGS.some((ending) => name === infraID + ending);
+  tags[clusterTag(infraID)] === 'owned' && isHyperShiftGroupName(name, infraID);
 
 export const isHyperShiftGroup = (resource: Resource): boolean =>
   resource.kind === 'security-groups' &&

@@ -3,6 +3,7 @@ import { groupBy, sum, unique } from '../model/collections.ts';
 import { LEAK_VERDICTS, PROGRAM, type Outcome, type Phase, type Verdict } from '../model/names.ts';
 import type { Counts } from '../model/record.ts';
 import { typesInWords } from '../model/remains.ts';
+import { isHyperShiftGroupName } from '../model/resource.ts';
 import type { Clues, ClusterReport, Report, ResourceReport } from '../model/report.ts';
 import { isNamed, scopeKey } from '../model/scope.ts';
 import { CAUSE_WORDS } from '../model/teardown.ts';
@@ -62,6 +63,13 @@ export function cleanInWords(...entries: Pick<ClusterReport, 'kept' | 'resources
 export const isAllDeleted = (cluster: ClusterReport): boolean =>
   totalOf(deletedOf(cluster)) > 0 && totalOf(cluster.leaked) === 0;
 
+/** Every teardown leaves these, and they are free, so they would give every deleted cluster a line. */
+const hasOnlyHyperShiftGroups = ({ infraID, resources }: ClusterReport): boolean =>
+  resources.length > 0 &&
+  resources.every(
+    ({ kind, name, action }) => kind === 'security-groups' && action === 'kept' && isHyperShiftGroupName(name, infraID),
+  );
+
 /** A cluster is listed if it leaks, cannot be seen, is stuck in deletion, has kept something or still bills. */
 export const isWorthShowing = (cluster: ClusterReport): boolean =>
   isLeaking(cluster) ||
@@ -69,7 +77,7 @@ export const isWorthShowing = (cluster: ClusterReport): boolean =>
   cluster.deletingSince !== null ||
   cluster.unstick !== undefined ||
   Boolean(cluster.costPerHour || cluster.unpriced) ||
-  cluster.resources.length + totalOf(keptOf(cluster)) > 0;
+  (cluster.resources.length + totalOf(keptOf(cluster)) > 0 && !hasOnlyHyperShiftGroups(cluster));
 
 /** An account that has only live clusters and cannot be reached fails no pass, but may hide old leaks. */
 export const sawEverything = ({ complete, scopes }: Report): boolean =>

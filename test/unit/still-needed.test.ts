@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { DELETABLE_KINDS } from '../../src/model/names.ts';
+import { renderTable } from '../../src/report/table.ts';
 import { action, entry, failing, ours, verdict } from '../support/scene.ts';
 import { TeardownScene } from '../support/teardown-scene.ts';
 
@@ -52,7 +53,7 @@ describe('what something may still need', () => {
       );
     beforeEach(() => (scene.settings = { resources: DELETABLE_KINDS }));
 
-    it('go once the control plane is gone, and leave the teardown orderly', async () => {
+    it('go once the control plane is gone, and do not make its teardown a leak', async () => {
       const groups = addGroups();
       scene.end(scene.host('prod'));
       await scene.reap();
@@ -65,7 +66,7 @@ describe('what something may still need', () => {
       scene.remove('prod');
       await scene.reapFor(10);
       assert.deepEqual([groups.filter(exists), verdict(await scene.scan(), 'prod')], [[], 'clean']);
-      assert.equal(scene.record('prod').status.teardowns[0].outcome === 'leaked', false);
+      assert.notEqual(scene.record('prod').status.teardowns[0].outcome, 'leaked');
     });
 
     it('stay while that kind is off, and so do groups with a name or a tag that is only similar', async () => {
@@ -81,6 +82,15 @@ describe('what something may still need', () => {
       assert.deepEqual(groups.filter(exists), groups);
       await scene.reapFor(10);
       assert.deepEqual([...groups, ...similar].filter(exists), similar);
+    });
+
+    it('give a clean cluster no line in the report while that kind is off', async () => {
+      addGroups();
+      scene.end(await scene.leak('prod'));
+      const table = async () => renderTable(await scene.scan({ resources: ['instances'] }), { colour: false });
+      assert.doesNotMatch(await table(), /prod/);
+      add('security-groups', { tags: OWNED, name: 'k8s-elb-1' });
+      assert.match(await table(), /clean +prod/);
     });
 
     it('stay for a cluster that was only adopted', async () => {
