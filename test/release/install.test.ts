@@ -54,7 +54,7 @@ async function assertWorks(machine) {
   const credentials = { ...aws.env, KUBECONFIG: kube.adminKubeconfig };
   await run('reap', credentials);
   await dead.remove();
-  await run('reap --no-dry-run --grace-period 0', credentials);
+  await run('reap --no-dry-run --grace-period 0 --no-cloudtrail --canary 0', credentials);
   await assertGone(dead.ids);
   await assertKept(live.ids);
 
