@@ -69,7 +69,7 @@ describe('serve --schedule', () => {
     const server = await serve('* * * * * *');
     await until('a pass has failed', async () => /last_pass_errors 1/.test(await server.metrics()));
     await cluster.remove();
-    await until('it is due', async () => (await verdictOf(PROD)) === 'due');
+    await until('it waits for the watch', async () => (await verdictOf(PROD)) === 'waiting');
     await assertKept(cluster.ids);
     assert.match(server.stderr, /nothing is reaped while the watch on HostedClusters is broken: .*403/);
     kube.proxy.reset();
