@@ -38,10 +38,13 @@ export function withWatchedChange(
   };
   if (removed.length === 0) return seeing(before, present);
 
+  // One that is there now, and that the record does not know, is taken to have come after those of the history.
+  const last = before?.spec.hostedCluster;
+  const beside = present.filter(({ uid }) => !isHistory || uid === last?.uid || last?.twins?.includes(uid));
   let record = before;
   for (const cluster of removed.filter((one) => !isHistory || mayBeNews(one, before, identity))) {
-    record = seeing(record, [cluster, ...present]);
-    if (record && present.length === 0) record = transition(record, { type: 'removal-seen', uid: cluster.uid });
+    record = seeing(record, [cluster, ...beside]);
+    if (record && beside.length === 0) record = transition(record, { type: 'removal-seen', uid: cluster.uid });
   }
-  return record;
+  return beside.length < present.length ? seeing(record, present) : record;
 }

@@ -160,6 +160,16 @@ describe('a CronJob beside a watcher', () => {
     assert.deepEqual(scene.cluster.ledger, before);
   });
 
+  it('makes up for a removal although a new HostedCluster has come since', async () => {
+    pod.kill();
+    scene.delete('prod');
+    await passAfter(1);
+    scene.create('prod');
+    await pod.start();
+    scene.delete('prod');
+    assert.equal(await ending(), 'due');
+  });
+
   it('lets no slower watcher put an earlier state in place of the last', async () => {
     const earlier = scene.cluster.hostedCluster('clusters', 'prod');
     scene.edit('prod', OPTED_OUT);
