@@ -98,7 +98,7 @@ export class AwsFixtures {
 
   /** Terminates instances behind the reaper's back, or ends their shutting-down. */
   async terminate(...ids) {
-    for (const id of ids) this.setTraits(id, { shuttingDown: false });
+    for (const id of ids) this.setTraits(id, { shuttingDown: false, terminated: true });
     await this.query('ec2', 'TerminateInstances', { InstanceId: ids });
   }
 

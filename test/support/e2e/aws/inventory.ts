@@ -106,7 +106,7 @@ const ofNatGateway = (xml) =>
 /** What exists in moto, with what it cannot hold. */
 export class Inventory {
   /**
-   * By instance ID: launchedAt, managed, spot, disableApiTermination, disableApiStop, shuttingDown, forgotten (EC2 no
+   * By instance ID: launchedAt, managed, spot, disableApiTermination, disableApiStop, shuttingDown, terminated, forgotten (EC2 no
    * longer knows the ID), and shutdown: 'lingers' until a test ends it, 'hangs' until forced, or 'refuses' unless forced.
    */
   traits = new Map();
@@ -120,6 +120,18 @@ export class Inventory {
     return this.traits.get(id);
   }
 
+  /** moto keeps a terminated instance's first interface, which EC2 deletes. */
+  async #lifelikeInterfaces(scope, items) {
+    const wentWithInstance = (xml) =>
+      textOf(xml, 'deviceIndex') === '0' && this.traits.get(textOf(xml, 'instanceId'))?.terminated;
+    const existing = items.filter((xml) => !wentWithInstance(xml));
+    if (existing.every((xml) => textOf(xml, 'instanceId'))) return existing;
+    const gateways = await this.moto.query(scope, 'ec2', 'DescribeNatGateways');
+    return existing.map((xml) =>
+      gateways.includes(`>${textOf(xml, 'networkInterfaceId')}<`) ? ofNatGateway(xml) : xml,
+    );
+  }
+
   /** Everything that a Describe call could return in an account and region, as `{ id, tags, fields, xml }`. */
   async list(scope, action) {
     const { list, idParam, fields } = LISTINGS[action];
@@ -131,12 +143,7 @@ export class Inventory {
         .filter(([, traits]) => !traits?.forgotten)
         .map(([xml, traits]) => lifelike(xml, traits));
     }
-    if (action === 'DescribeNetworkInterfaces') {
-      const gateways = await this.moto.query(scope, 'ec2', 'DescribeNatGateways');
-      items = items.map((xml) =>
-        gateways.includes(`>${textOf(xml, 'networkInterfaceId')}<`) ? ofNatGateway(xml) : xml,
-      );
-    }
+    if (action === 'DescribeNetworkInterfaces') items = await this.#lifelikeInterfaces(scope, items);
     return items.map((xml) => {
       const own = xml.replace(NESTED, '');
       return {

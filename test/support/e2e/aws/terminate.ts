@@ -34,6 +34,7 @@ export async function terminate(call, { inventory, moto }) {
   const doomed = batch.filter(({ zone, state }) => state !== 'terminated' && !guarded.some((one) => one.zone === zone));
   for (const { traits } of doomed) {
     traits.shuttingDown = traits.shutdown === 'lingers' || (traits.shutdown === 'hangs' && !forced);
+    traits.terminated = !traits.shuttingDown;
   }
   const InstanceId = doomed.filter(({ traits }) => !traits.shuttingDown).map(({ id }) => id);
   if (InstanceId.length > 0) await moto.query(call, 'ec2', 'TerminateInstances', { InstanceId });
