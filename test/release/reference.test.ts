@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import ts from 'typescript';
 import { ANNOTATION, EVENTS, EXIT, HOLD_REASONS, KINDS, TAG, VERDICTS } from '../../src/model/names.ts';
 import { readIntent } from '../../src/model/intent.ts';
+import { RESULTS } from '../../src/model/report.ts';
 import { Child, tempFile } from '../support/e2e/children.ts';
 import { deletedCluster } from '../support/e2e/scenarios.ts';
 import { ROOT } from '../support/e2e/tools.ts';
@@ -64,14 +65,13 @@ describe('the reference', () => {
   });
 
   it('has every field and action of the JSON report', () => {
-    assertSameNames(namesUnder('The report'), membersOf('report.ts', 'Report'));
-    assertSameNames(namesUnder('A cluster'), [
-      ...membersOf('scope.ts', 'Scope'),
-      ...membersOf('report.ts', 'ClusterReport'),
-    ]);
+    const report = RESULTS.shape.report.shape;
+    const cluster = report.clusters.element.shape;
+    assertSameNames(namesUnder('The report'), Object.keys(report));
+    assertSameNames(namesUnder('A cluster'), Object.keys(cluster));
     const remnant = ['type', 'id', 'name', 'state', 'vpc', ...membersOf('remains.ts', 'RemnantReport')];
     assertSameNames(namesUnder('What is left'), remnant);
-    assertSameNames(namesUnder('A resource'), membersOf('report.ts', 'ResourceReport'));
+    assertSameNames(namesUnder('A resource'), Object.keys(cluster.resources.element.shape));
     assertSameNames(namesUnder('Actions'), membersOf('names.ts', 'Outcome'));
   });
 
