@@ -11,9 +11,9 @@ import { PASSES_APART, type World } from './world.ts';
 const JITTER = 20 * SECOND;
 
 /** Another pass would find it as it is, for as long as nothing happens in the world. */
-function isAtRest({ verdict, reason, deletingSince, lookAgainAt, deleted, kept }) {
+function isAtRest({ verdict, reason, deletingSince, lookAgainAt, deleted, kept, overdueMachines }) {
   if (deletingSince || lookAgainAt || deleted) return false;
-  if (verdict === 'clean') return !kept?.machines;
+  if (verdict === 'clean') return !kept?.machines || overdueMachines > 0;
   return verdict === 'live' || verdict === 'foreign' || reason === 'opted-out';
 }
 

@@ -110,7 +110,13 @@ export async function lastMomentOptOut(world: World) {
   await endsElsewhere(world, guest);
 }
 
-const MINUTES_AFTER_LEAK = { 'in its grace period': 22, 'between two waves': 42, 'after the last wave': 80 };
+const WHILE_RESTARTING = 'while the watcher restarts';
+const MINUTES_AFTER_LEAK = {
+  'in its grace period': 22,
+  'between two waves': 42,
+  'after the last wave': 80,
+  [WHILE_RESTARTING]: 32,
+};
 export const MOMENTS = Object.keys(MINUTES_AFTER_LEAK);
 
 /** A leaked cluster is wanted after all. It is restored and pruned between two passes, and restored for good later. */
@@ -122,6 +128,8 @@ export async function restoreAndRemoval(world: World, moment: string) {
   teardown.strip();
   await agenda.minutes(MINUTES_AFTER_LEAK[moment]);
   await agenda.at(Math.ceil(clock.now() / PASSES_APART) * PASSES_APART + 40 * SECOND);
+  if (moment === WHILE_RESTARTING) agenda.start(() => restart(world, 'alone', 4));
+  await agenda.minutes(0.1);
   guest.host();
   await agenda.minutes(dice.between(0.5, 3.5));
   guest.fate = 'pruned';

@@ -41,7 +41,8 @@ if (!Number.isInteger(days) || days < 10) refuse('--days takes a whole number of
 if (!flags.run.every((name) => Object.hasOwn(RUNS, name))) refuse('--run takes defaults or bounds.');
 
 for (const name of flags.run) {
-  const result = await play({ ...RUNS[name], days, seed, everyPass: flags['every-pass'] });
+  const onMonth = (month: number) => console.error(`${name}: month ${month} is over`);
+  const result = await play({ ...RUNS[name], days, seed, everyPass: flags['every-pass'], onMonth });
   const { played, skipped, errors } = result.passes;
   console.log(`\n${TITLES[name]}: ${days} days with --seed=${seed}, ${played} passes played and ${skipped} skipped.`);
   show('What happened', result.happened);

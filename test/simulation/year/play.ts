@@ -23,12 +23,27 @@ export const RUNS = {
 };
 
 /** The first twelfth of the time is a dry run. The last events get a day more to come to their end. */
-export async function play({ settings, events, days, seed, everyPass = false, clusters = 60, killsPasses = false }) {
+export async function play({
+  settings,
+  events,
+  days,
+  seed,
+  everyPass = false,
+  clusters = 60,
+  killsPasses = false,
+  onMonth = undefined,
+}) {
   const world = new World(seed, settings);
   const sre = new Sre(world);
   await world.pod.start();
   for (let left = clusters; left > 0; left--) world.newCluster();
   fillCalendar(world, { days, dryRunDays: days / 12, names: events });
+  world.agenda.start(async () => {
+    for (let month = 1; onMonth; month++) {
+      await world.agenda.minutes(30 * 24 * 60);
+      onMonth(month);
+    }
+  });
   const passes = await runSchedule(world, sre, world.clock.now() + (days + 1) * DAY, { seed, everyPass, killsPasses });
   const { oracle, happened } = world;
   return { oracle, happened, passes, needed: sre.needed, pages: sre.pages };

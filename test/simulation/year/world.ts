@@ -6,6 +6,7 @@ import { Agenda } from './agenda.ts';
 import { Dice } from './dice.ts';
 import { Guest } from './guest.ts';
 import { Oracle } from './oracle.ts';
+import { speedUp } from './speed.ts';
 
 /** The chart's default schedule. */
 export const PASSES_APART = 5 * MINUTE;
@@ -36,6 +37,7 @@ export class World extends Scene {
     this.settings = { watch: true, ...settings };
     this.dice = new Dice(seed);
     this.aws().karpenterPolls = (window) => this.trail(window);
+    speedUp(this);
   }
 
   note(what: string) {
