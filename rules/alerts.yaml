@@ -88,6 +88,7 @@ groups:
             To see which, and why, run `karpenter-reaper explain {{ reReplaceAll ".*[^\\w.-].*" "INFRA_ID" $labels.infra_id }}`.
           runbook: docs/runbooks.md#karpenterreaperinstancesterminated
 
+      # Also a cluster that became `unknown` in place of `due`, as when CloudTrail may not be read.
       - alert: KarpenterReaperLeakOutlivesGrace
         expr: |
           (
@@ -96,7 +97,13 @@ groups:
                 last_over_time(karpenter_reaper_leaked_resources{verdict=~"due|unknown"}[5m])
               )
             ) > 0
-            and on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_leaked_resources{verdict="due"}[1h])
+            and on (cluster, infra_id, account, region) (
+              last_over_time(karpenter_reaper_leaked_resources{verdict="due"}[1h])
+              or on (cluster, infra_id, account, region) (
+                last_over_time(karpenter_reaper_reap_after_timestamp_seconds[1d]) < time()
+                unless on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_cluster_held[1d])
+              )
+            )
             and on (cluster) max by (cluster) (last_over_time(karpenter_reaper_dry_run[5m])) == 0
             unless on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_cluster_enforced[5m]) == 0
             unless on (cluster, infra_id, account, region) last_over_time(karpenter_reaper_next_wave_timestamp_seconds[5m]) > time()

@@ -4,22 +4,22 @@ import { stringify } from 'yaml';
 import { toTime } from '../../src/model/values.ts';
 import { renderMetrics } from '../../src/report/metrics.ts';
 import { Child, tempFile } from '../support/e2e/children.ts';
-import { ours } from '../support/scene.ts';
+import { failing, ours } from '../support/scene.ts';
 import { SITES, SiteScene } from '../support/site-scene.ts';
 import { ALERTS_FILE } from './support/rules.ts';
 
 const PASSES_APART = 5;
 
-/** Prometheus's test clock starts at 0. */
+/** Prometheus's test clock starts at 0, which as a timestamp of ours means "never". */
 const shifted = (series, value, start) =>
-  /_timestamp_seconds/.test(series) && value > 0 ? value - start / 1000 : value;
+  /_timestamp_seconds/.test(series) && value > 0 ? Math.max(1, value - start / 1000) : value;
 
 /** Runs passes for `minutes`. Then fails unless exactly these alerts have fired, each for the first time by its minute. */
-async function assertAlerts(scene, minutes, expected) {
+async function assertAlerts(scene, minutes, expected, options) {
   const start = scene.clock.now();
   const samples = new Map();
   for (let minute = 0; minute <= minutes; minute++) {
-    if (minute % PASSES_APART === 0) await scene.reap();
+    if (minute % PASSES_APART === 0) await scene.reap(options);
     const lines = (await renderMetrics(await scene.results())).split('\n');
     for (const line of lines.filter((one) => /^karpenter_reaper_(?!teardown)/.test(one))) {
       const [, series, value] = /^(.*) (\S+)$/.exec(line);
@@ -108,6 +108,20 @@ describe('the alerts, on what passes report', () => {
     await assertAlerts(scene, 75, { LeakFound: 1, LeakDueInDryRun: 31 });
   });
 
+  it('tell of a Karpenter that replaces what is terminated', async () => {
+    const scene = await site({});
+    scene.delete('prod');
+    scene.clock.after(32 * 60_000, () => scene.launch('prod', 1, { createdAt: toTime(scene.clock.now()) }));
+    await assertAlerts(scene, 45, { LeakFound: 21, InstancesTerminated: 31, Relaunching: 36 });
+  });
+
+  it('tell of a leak that stays because CloudTrail may not be read', async () => {
+    const scene = await site({});
+    leak(scene);
+    const intercept = failing('karpenterPolls', 'denied');
+    await assertAlerts(scene, 75, { LeakFound: 1, LeakOutlivesGrace: 61, NoRecentSuccess: 65 }, { intercept });
+  });
+
   it('page at once for a bad sync', async () => {
     const scene = await site(SITES['values-production.yaml']);
     for (const name of ['prod', 'web', 'api']) leak(scene, name);
@@ -135,6 +149,8 @@ describe('the alerts, on what passes report', () => {
     'api-answers': [(scene) => scene.setAnswering('prod', true), { ClusterHeld: 15 }],
     'missing-tag': [(scene) => (scene.settings.requireTag = 'team=a'), { ClusterHeld: 15 }],
     'karpenter-active': [(scene) => scene.polling.add('prod'), { LeakFound: 1, ClusterHeld: 45 }],
+    // No watcher runs here, which fails the passes too.
+    unseen: [(scene) => (scene.settings.watch = true), { LeakFound: 1, ClusterHeld: 25, NoRecentSuccess: 40 }],
     'launched-after-deletion': [
       (scene) => scene.clock.after(180_000, () => scene.launch('prod', 1, { createdAt: toTime(scene.clock.now()) })),
       { LeakFound: 1, ClusterHeld: 20 },

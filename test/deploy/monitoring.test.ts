@@ -26,7 +26,7 @@ async function leakInEveryWay() {
   for (const id of [...ids.slice(0, 3), ...enforced, 'stranger-x7k2p']) await aws.instances(id, 2);
   await aws.machines('due-x7k2p', 1);
   await soon.annotate({ 'grace-period': '50m' });
-  await aws.volume(karpenterTags('due-x7k2p'));
+  for (const id of ['due-x7k2p', 'reaped-x7k2p']) await aws.volume(karpenterTags(id));
   // The price list has no such type.
   await aws.volume(karpenterTags('paused-x7k2p'), { type: 'standard' });
   await paused.pause();
@@ -46,7 +46,9 @@ describe('monitoring an installation that reaps for one team', () => {
     this.timeout(900_000);
     await setUp();
     pushgateway = await startPushgateway();
-    const settings = { gracePeriod: 0, enforce: 'team-a/*', pushgatewayUrl: pushgateway.url };
+    // With no wait, every state is reached in three passes. alerting.test.ts has the guards, and the time that they take.
+    const noWait = { gracePeriod: 0, cloudtrail: false, canary: 0, leakLimit: 'off' };
+    const settings = { ...noWait, enforce: 'team-a/*', pushgatewayUrl: pushgateway.url };
     await install({ ...BASE, dryRun: false, exporter: { enabled: true }, settings });
     exporter = await watching();
     await leakInEveryWay();
@@ -157,7 +159,9 @@ describe('monitoring an installation that reaps for one team', () => {
     // Held machines, and a cluster between two waves.
     await aws.machines('paused-x7k2p', 1);
     await kube.annotateRecord('soon-x7k2p', { 'reap-now': 'true' });
-    const reap = () => laptop.run(`reap --no-dry-run --canary 10m --pushgateway-url ${pushgateway.url}`);
+    const reap = (flags = '') =>
+      laptop.run(`reap --no-dry-run --canary 10m --pushgateway-url ${pushgateway.url} ${flags}`);
+    await laptop.run('resume');
     await reap();
     await laptop.run('suspend');
     const suspension = JSON.stringify(ownSuspension('gap', 'passes had stopped', Date.now(), 600_000));
@@ -168,11 +172,13 @@ describe('monitoring an installation that reaps for one team', () => {
       'the last push is scraped',
       async () => (await isScraped('next_wave_timestamp_seconds')) && isScraped('suspended_since_timestamp_seconds'),
     );
+    await reap('--leak-limit 1');
+    await until('the hold of the leak limit is scraped', () => isScraped('over_leak_limit'));
     for (const { expr } of [...ALERTS, ...PANEL_QUERIES]) {
       const known = ['cluster'];
       assert.notDeepEqual(metricsIn(expr), [], expr);
       for (const name of metricsIn(expr)) {
-        const [series] = await prometheus.Pushgateway.query(name);
+        const [series] = await prometheus.Pushgateway.query(`last_over_time(${name}[1h])`);
         assert.ok(series, `Nothing exposes ${name}`);
         known.push(...Object.keys(series.metric).filter((label) => !['job', 'instance'].includes(label)));
       }
