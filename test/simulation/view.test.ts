@@ -135,17 +135,17 @@ describe('the view of the fleet', () => {
     });
   }
 
-  it('lists a large fleet after a wait that took longer than a list, and tries the copy again 10 minutes later', async () => {
+  it('stops waiting for a copy when a list would be done, and tries the copy again 10 minutes later', async () => {
     await start();
     server.isLagging = true;
     server.revision++;
     clock.after(8000, () => server.endLag());
     for (const [minutes, lists] of [
-      [0, 1],
       [0, 2],
-      [9, 3],
-      [1, 3],
       [0, 3],
+      [9, 4],
+      [1, 4],
+      [0, 4],
     ]) {
       await clock.pass(minutes * 60_000);
       await viewer.names();

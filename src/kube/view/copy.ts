@@ -12,7 +12,7 @@ const SHORT_WATCH = 3 * SECOND;
 /** Far less than a restore of etcd takes, so that none fits between two deliveries. */
 const LONGEST_SILENCE = 25 * SECOND;
 /** An older etcd tells its version after 5 to 10 quiet seconds, and the bookmark that passes it on takes up to 2 more. */
-const CATCH_UP_WITHIN = 12 * SECOND;
+export const CATCH_UP_WITHIN = 12 * SECOND;
 const TIMER_SLACK = SECOND / 4;
 
 const CHECK_PROXIES = { cure: 'If this keeps happening, check that no proxy holds up or cuts watches.' };
@@ -51,8 +51,12 @@ export class WatchedCopy<T> extends EventEmitter<Events<T>> {
     );
   }
 
-  /** Whether the watch soon makes `isThere` true, without breaking. */
-  async reaches(isThere: (listing: Listing<T>) => boolean, signal: AbortSignal): Promise<boolean> {
+  /** Whether the watch makes `isThere` true `within` that time, without breaking. */
+  async reaches(
+    isThere: (listing: Listing<T>) => boolean,
+    signal: AbortSignal,
+    within = CATCH_UP_WITHIN,
+  ): Promise<boolean> {
     const isOver = (): boolean => signal.aborted || this.failure !== undefined || isThere(this.listing);
     if (!isOver()) {
       // The next bookmark may be a long way off, so a short watch takes over.
@@ -66,7 +70,7 @@ export class WatchedCopy<T> extends EventEmitter<Events<T>> {
           resolve();
         };
         const check = (): void => (isOver() ? finish() : undefined);
-        const cancel = this.clock.after(CATCH_UP_WITHIN, finish);
+        const cancel = this.clock.after(within, finish);
         this.on('delivered', check).on('broke', check);
         signal.addEventListener('abort', check);
       });

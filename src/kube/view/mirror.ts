@@ -12,12 +12,12 @@ import { Failure, attempt } from '../../model/failure.ts';
 import { MINUTE, SECOND } from '../../model/values.ts';
 import { withDeadline } from '../../net/deadline.ts';
 import { hasSameObjects, type Collection, type Listing } from './collection.ts';
-import { WatchedCopy, notDelivering } from './copy.ts';
+import { CATCH_UP_WITHIN, WatchedCopy, notDelivering } from './copy.ts';
 
 /** On a current etcd, the bookmark that shows a copy to be up to date comes after 1 to 2 seconds. */
 const USUAL_WAIT = 1.5 * SECOND;
-/** A longer wait may have been chance, so the copy is tried again after this long. */
-const REMEMBER_WAIT_FOR = 10 * MINUTE;
+/** A wait that outlasted a list may have been chance, so it counts against the copy only for this long. */
+const REMEMBER_SLOW_WAIT = 10 * MINUTE;
 const LONGEST_LIST = 5 * MINUTE;
 /** A copy that nobody keeps is given up when it has not been read for this long. */
 const LONGEST_IDLE = MINUTE;
@@ -36,7 +36,7 @@ export class Mirror<T> {
   private firstList: Promise<unknown> | undefined;
   private keeper: { signal: AbortSignal; follower?: Follower<T> } | undefined;
   private lastListTook = 0;
-  private lastWait = { took: 0, endedAt: 0 };
+  private gaveUpWaitingAt = -Infinity;
   private cancelIdle = (): void => undefined;
 
   constructor(
@@ -73,9 +73,8 @@ export class Mirror<T> {
   }
 
   private get isListingQuicker(): boolean {
-    const { took, endedAt } = this.lastWait;
-    const recentWait = this.now - endedAt < REMEMBER_WAIT_FOR ? took : 0;
-    return this.lastListTook <= Math.max(USUAL_WAIT, recentWait);
+    const areWaitsSlow = this.now - this.gaveUpWaitingAt < REMEMBER_SLOW_WAIT;
+    return this.lastListTook <= (areWaitsSlow ? CATCH_UP_WITHIN : USUAL_WAIT);
   }
 
   private async current(signal: AbortSignal): Promise<Listing<T>> {
@@ -86,14 +85,14 @@ export class Mirror<T> {
     return listing;
   }
 
-  /** Whether the copy soon reaches etcd's present version. */
+  /** Whether the copy reaches etcd's present version sooner than a list would be done. */
   private async catchesUp(copy: WatchedCopy<T>, signal: AbortSignal): Promise<boolean> {
-    const startedAt = this.now;
     const before = copy.listing.version;
     const now = await this.collection.presentVersion(signal);
     if (now < before) copy.end(RESTORED);
-    const isCurrent = await copy.reaches(({ version }) => version >= now, signal);
-    this.lastWait = { took: this.now - startedAt, endedAt: this.now };
+    const within = Math.min(this.lastListTook, CATCH_UP_WITHIN);
+    const isCurrent = await copy.reaches(({ version }) => version >= now, signal, within);
+    if (!isCurrent && !copy.failure) this.gaveUpWaitingAt = this.now;
     return isCurrent;
   }
 
