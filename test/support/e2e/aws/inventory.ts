@@ -10,11 +10,10 @@ const network = (name, list, idParam, prefix) => ({
 
 /** One that is attached to a VPC, and has no `vpc-id` filter. */
 function gateway(...names) {
-  const {
-    fields: { 'vpc-id': _, ...fields },
-    ...listing
-  } = network(...names);
-  return { ...listing, fields: { ...fields, 'attachment.vpc-id': (xml) => textOf(xml, 'vpcId') } };
+  const listing = network(...names);
+  delete listing.fields['vpc-id'];
+  listing.fields['attachment.vpc-id'] = (xml) => textOf(xml, 'vpcId');
+  return listing;
 }
 
 /** For a filter that takes any of the groups inside an element. */
