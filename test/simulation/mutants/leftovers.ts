@@ -11,8 +11,8 @@ export const LEFTOVERS: Mutant[] = [
   [
     "HyperShift's groups are owned",
     'model/resource',
-    "tags[clusterTag(infraID)] === 'owned' && HYPER",
-    'HYPER',
+    "tags[clusterTag(infraID)] === 'owned' && isHyper",
+    'isHyper',
     NEEDED,
   ],
   ['advice obeys tags', 'explain/advice', 'whyKept(remnant, this.snapshot.settings) ?? ', '', NEEDED],
