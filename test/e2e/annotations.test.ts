@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { ours } from '../support/e2e/kube/hosted-cluster.ts';
 import { assertGone, assertReaped, assertSpared, deletedCluster, PROD } from '../support/e2e/scenarios.ts';
 import { kube, reaper, useWorld } from '../support/e2e/world.ts';

@@ -12,12 +12,12 @@ import {
   runningCluster,
   seeThenDelete,
 } from '../support/e2e/scenarios.ts';
-import { aws, kube, peer, reaper, useWorld } from '../support/e2e/world.ts';
+import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
 
 const GATE = 'karpenter-reaper.io/teardown';
 
 describe('a run changes only what it was asked to', () => {
-  useWorld({ peer: true });
+  useWorld();
 
   it('with --only it searches for, writes and prints its target alone', async () => {
     const [a, b] = [await runningCluster('a-1'), await runningCluster('b-1', { region: 'eu-west-1' })];
