@@ -30,7 +30,8 @@
   {{- end -}}
   {{- $_ := set $settings "peerKubeconfig" $files -}}
 {{- end -}}
-{{ toYaml $settings }}
+{{- /* checks.yaml lets it through only when it is empty, which is how --reuse-values clears a setting. */ -}}
+{{ omit $settings "massDisappearance" | toYaml }}
 {{- end }}
 
 {{- define "reaper.peerFile" -}}

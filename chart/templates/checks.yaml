@@ -46,7 +46,7 @@
     {{- end -}}
   {{- end -}}
 {{- end -}}
-{{- if hasKey (include "reaper.settings" . | fromYaml) "massDisappearance" -}}
+{{- if not (has (get .Values.settings "massDisappearance") (list "" nil)) -}}
   {{- fail "Remove settings.massDisappearance (with --reuse-values, add --set-string settings.massDisappearance=): settings.leakLimit, which is on by default, has taken its place." -}}
 {{- end -}}
 {{- if and .Values.settings.react (ne .Values.mode "deployment") -}}

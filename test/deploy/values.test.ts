@@ -76,8 +76,8 @@ describe("the chart's values", () => {
   }
 
   it('give a dry run, until dryRun is false', async () => {
-    assert.deepEqual((await render()).settings, { dryRun: true });
-    assert.deepEqual((await render({ dryRun: false })).settings, { dryRun: false });
+    assert.deepEqual((await render()).settings, { dryRun: true, watch: true });
+    assert.deepEqual((await render({ dryRun: false })).settings, { dryRun: false, watch: true });
   });
 
   it("take a CronJob's schedules in both modes", async () => {
@@ -109,6 +109,7 @@ describe("the chart's values", () => {
     assert.match(rendered.find('ConfigMap').data['config.yaml'], /^maxTerminations: 10000000$/m);
     assert.deepEqual(rendered.settings, {
       dryRun: true,
+      watch: true,
       account: ['123456789012', '012345678901', '100000000000'],
       enforce: ['123456789012'],
       region: 'all',
@@ -128,7 +129,10 @@ describe("the chart's values", () => {
   it('take an empty string for any setting, which the command then finds at its default', async () => {
     const keys = Object.keys(JSON.parse(read('chart/values.schema.json')).properties.settings.properties);
     const rendered = await render({}, ['--set', keys.map((key) => `settings.${key}=`).join()]);
-    assert.deepEqual(parseSettings(rendered.find('ConfigMap').data['config.yaml'], 'chart').values, { dryRun: 'true' });
+    assert.deepEqual(parseSettings(rendered.find('ConfigMap').data['config.yaml'], 'chart').values, {
+      dryRun: 'true',
+      watch: 'true',
+    });
     const others = ({ objects }) =>
       objects.filter(({ kind }) => kind.includes('Role') || kind === 'Job').map(({ rules }) => rules);
     assert.deepEqual(others(rendered), others(await render()));
