@@ -174,7 +174,14 @@ describe('doctor', () => {
     const failures = async (flags) => names((await doctor(flags, { ...options, status: 1 })).fail);
     await kube.grant('alice', ['list', 'get'], ['hostedclusters', 'hostedcontrolplanes', 'namespaces']);
     await kube.grant('alice', ['*'], ['clusterrecords', 'configmaps', 'events']);
-    assert.deepEqual(await failures(''), ['get deployments', 'create leases', 'get leases', 'update leases']);
+    assert.deepEqual(await failures(''), [
+      'get deployments',
+      'create leases',
+      'get leases',
+      'update leases',
+      'get leases/karpenter-reaper-schedule',
+      'update leases/karpenter-reaper-schedule',
+    ]);
     await kube.grant('alice', ['*'], ['leases', 'deployments']);
     assert.deepEqual(names((await doctor('--unstick', options)).warn), [
       'watch hostedclusters',

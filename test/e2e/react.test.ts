@@ -55,7 +55,8 @@ describe('serve --schedule --react', () => {
     await serve();
     await runningCluster();
     await until('it is recorded', () => kube.record(PROD));
-    assert.deepEqual([await isGated(PROD), kube.proxy.seen({ resource: 'leases' })], [false, []]);
+    const passes = kube.proxy.seen({ resource: 'leases', name: 'karpenter-reaper' });
+    assert.deepEqual([await isGated(PROD), passes], [false, []]);
   });
 
   it('needs a schedule', async () => {

@@ -133,8 +133,11 @@ async function playOut(story, history, ending) {
   story.recorder.listed([]);
   for (const move of ['resume', ...history, 'resume', ...ending]) await story.play(move);
   const isRunning = story.scene.isRunning(story.instance);
-  // A disown, or a pause whose end is replayed late, lasts until a pass sees the cluster live.
-  const mayStay = history.includes('disown') || (history.includes('pause') && history.includes('break'));
+  // A pause whose end is replayed late lasts until a pass sees the cluster live. A pause or a disown also outlasts a new
+  // HostedCluster whose control plane never serves, and none here does.
+  const isMadeAgain = history.filter((move) => move === 'toggle').length > 2;
+  const mayStay =
+    history.includes('disown') || (history.includes('pause') && (history.includes('break') || isMadeAgain));
   if (!story.mustStay && !mayStay) assert.ok(!isRunning, 'it was not reaped');
   return isRunning;
 }
