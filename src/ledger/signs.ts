@@ -68,12 +68,18 @@ function launchFromOutage(record: ClusterRecord, observation: Observation): Reso
   return launchesIn(observation).find((one) => madeAt(one) > Date.parse(startedAt) && madeAt(one) <= until);
 }
 
-/** The same for one resource. An adoption covers no later resource of any kind. */
+/** Our own Karpenter makes launch templates for as long as its pod runs, with or without its API. NaN while it does. */
+function ownKarpenterStopped({ hostedCluster }: RecordSpec): number {
+  const { servedHere, ownKarpenter, stoppedAt } = hostedCluster ?? {};
+  if (servedHere) return NaN;
+  return Math.max(Date.parse(stoppedAt ?? '') || 0, ownKarpenter ? Date.parse(ownKarpenter.stoppedAt ?? '') : 0);
+}
+
+/** The same for one resource. An adoption covers no later one, but it does not stop our own Karpenter. */
 function cutoffFor({ kind }: Resource, spec: RecordSpec): number {
-  if (restartedAt(spec) || isInstanceKind(kind)) return cutoffOf(spec);
-  // Without its API our own Karpenter launches nothing, but it makes launch templates for as long as its pod runs.
-  const own = isKarpenterKind(kind) ? spec.hostedCluster?.ownKarpenter : undefined;
-  return Math.max(cutoffOf(spec), own ? Date.parse(own.stoppedAt ?? '') : 0) + STRAGGLERS_FOR;
+  if (isInstanceKind(kind)) return cutoffOf(spec);
+  const cutoff = cutoffOf(spec) + (restartedAt(spec) ? 0 : STRAGGLERS_FOR);
+  return isKarpenterKind(kind) ? Math.max(cutoff, ownKarpenterStopped(spec) + STRAGGLERS_FOR) : cutoff;
 }
 
 /** What Karpenter makes counts whether or not its kind is turned on. */

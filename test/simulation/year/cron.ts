@@ -11,9 +11,10 @@ import { PASSES_APART, type World } from './world.ts';
 const JITTER = 20 * SECOND;
 
 /** Another pass would find it as it is, for as long as nothing happens in the world. */
-function isAtRest({ verdict, reason, deletingSince, lookAgainAt, deleted, kept, overdueMachines }) {
+function isAtRest({ verdict, reason, deletingSince, lookAgainAt, deleted, kept, overdueMachines, leaked }) {
   if (deletingSince || lookAgainAt || deleted) return false;
   if (verdict === 'clean') return !kept?.machines || overdueMachines > 0;
+  if (verdict === 'held' && Object.keys(leaked).join() === 'launch-templates') return true;
   return verdict === 'live' || verdict === 'foreign' || reason === 'opted-out';
 }
 

@@ -46,5 +46,6 @@ export async function play({
   });
   const passes = await runSchedule(world, sre, world.clock.now() + (days + 1) * DAY, { seed, everyPass, killsPasses });
   const { oracle, happened } = world;
-  return { oracle, happened, passes, needed: sre.needed, pages: sre.pages };
+  const leftOver = world.guestsThatAre('dead').filter((guest) => guest.has('instances', 'launch-templates').length > 0);
+  return { leftOver, oracle, happened, passes, needed: sre.needed, pages: sre.pages };
 }

@@ -32,7 +32,7 @@ function boundRows({ oracle: { objections }, passes: { suspended } }) {
 }
 
 function defaultRows(result) {
-  const { oracle, pages } = result;
+  const { oracle, pages, leftOver } = result;
   const losses = lossesOf(result);
   return [
     row(
@@ -47,6 +47,12 @@ function defaultRows(result) {
       ...pages.filter((page) => !page.isOfBadSync).map(({ at, infraIDs }) => `${timeOf(at)} for ${infraIDs.join(' ')}`),
       ...oracle.badSyncs.filter((sync) => !sync.wasPaged).map(() => 'a bad sync paged nobody'),
     ]),
+    row(
+      'Dead clusters not cleaned up at the end',
+      '0',
+      leftOver.length,
+      leftOver.map(({ infraID, story }) => `${infraID} (${story})`),
+    ),
     ...boundRows(result),
   ];
 }
