@@ -16,6 +16,7 @@ export const LASTING_SIGNS: Mutant[] = [
   ['a restored record', 'plan/ownership/proof', 'if (restoredBy) return', 'if (false) return', LASTING],
   ['an API that ran elsewhere', 'plan/holds/api-answers', '(answers || answeredElsewhereAt)', '(answers)', LASTING],
   ['stragglers have minutes', SIGNS, 'STRAGGLERS_FOR = 3 *', 'STRAGGLERS_FOR = 60 *', LASTING],
+  ['our own Karpenter outlasts an adoption', SIGNS, 'if (servedHere) return NaN;', '', 'unit/adopted-while-served'],
   ['a kind that is turned off', SIGNS, '...karpenters, ', '', LASTING],
   ['our Karpenter, unread', 'pass/read/fleet', 'if (pass.settings.cloudtrail) fleet', 'if (false) fleet', LASTING],
   ['an unread peer', 'plan/ownership/proof', ' && !adoption?.peerUnread', '', PEERS],
