@@ -47,9 +47,6 @@ const TEARDOWN = [
     ],
   ]),
   ...inFile('plan/holds/index', [['teardown: a Karpenter is not fought twice', '  relaunching,', '']]),
-  ...inFile('plan/grace', [
-    ['teardown: silence lasts 30 minutes', 'const SHORTEST_SILENCE = ', 'const SHORTEST_SILENCE = 0 * '],
-  ]),
 ];
 
 const HOLDS = [
@@ -183,6 +180,7 @@ const DECIDING = [
     ["grace: the cluster's own", 'if (gracePeriod !== undefined)', 'if (false)', among('intent')],
     ["grace: the gate does not cut the cluster's own", 'intent.gracePeriod === undefined;', 'true;', among('intent')],
     ['grace: longer for --auto-adopt', ": 'autoAdoptGrace'", ": 'gracePeriod'", among('neighbours')],
+    ['grace: silence lasts 30 minutes', 'SHORTEST_SILENCE = ', 'SHORTEST_SILENCE = 0 * ', unit('teardown')],
     ['grace: again after the API stops', 'Math.max(start, silentSince ?? 0)', 'start', unit('teardown')],
     ['grace: long enough for CloudTrail', 'listening && silenceCountsFrom(listening)', 'false', among('trail')],
   ]),
