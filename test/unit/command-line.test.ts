@@ -107,7 +107,7 @@ describe('the built command', () => {
     assert.ok(
       statements()
         .flatMap(({ Action }) => Action)
-        .every((action) => /:(Describe|List|Get)/.test(action)),
+        .every((action) => /:(Describe|List|Get|Lookup)/.test(action)),
     );
     const [, ...writes] = statements('--no-dry-run', '--resources', 'load-balancers', '--region', 'us-gov-west-1');
     assert.deepEqual(

@@ -6,6 +6,9 @@ import { TeardownScene } from '../support/teardown-scene.ts';
 
 const DAYS = DAY / MINUTE;
 
+/** What is made after a cluster has stopped is a sign of life. */
+const OLD = { createdAt: '2026-01-01T00:00:00Z' };
+
 describe('production controls', () => {
   let scene;
   beforeEach(() => (scene = new TeardownScene()));
@@ -37,7 +40,7 @@ describe('production controls', () => {
 
     it('keeps the proof and the clock of the rest, which scan shows and widening deletes', async () => {
       const id = await scene.leak('prod');
-      const template = scene.aws().add('launch-templates', 'prod');
+      const template = scene.aws().add('launch-templates', 'prod', OLD);
       await scene.reapFor(120, { enforce: ['other'] }, 30);
       assert.deepEqual([scene.aws().exists(template), scene.audit()], [true, []]);
       assert.equal(action(await scene.scan({ enforce: ['other', 'prod'] }), id), 'would-delete');
@@ -303,7 +306,7 @@ describe('production controls', () => {
       it(`${hasLanded ? 'after' : 'before'} any call, the counters, the audit lines and the records agree`, async () => {
         for (let nth = 1, hasDied = true; hasDied; nth++) {
           scene = new TeardownScene();
-          const ids = [await scene.leak('a'), await scene.leak('b'), scene.aws().add('launch-templates', 'b')];
+          const ids = [await scene.leak('a'), await scene.leak('b'), scene.aws().add('launch-templates', 'b', OLD)];
           hasDied = await crashAt(nth, hasLanded);
           const where = `killed at call ${nth}, ${scene.calls[nth - 1]?.name}`;
           scene.wait(2);

@@ -222,7 +222,7 @@ describe('sweeping leftovers', () => {
   let instance;
   const owned = { 'kubernetes.io/cluster/k8s-prod': 'owned' };
   const forService = { ...owned, 'kubernetes.io/service-name': 'shop/web' };
-  const add = (kind, more) => scene.aws().add(kind, 'k8s-prod', more);
+  const add = (kind, more) => scene.aws().add(kind, 'k8s-prod', { createdAt: '2026-01-01T00:00:00Z', ...more });
   const addAll = () => [
     add('load-balancers', { tags: forService }),
     add('target-groups', { tags: forService }),
