@@ -15,7 +15,7 @@ RUN node scripts/build.js
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="karpenter-reaper" \
-      org.opencontainers.image.version="0.2.0" \
+      org.opencontainers.image.version="0.3.0" \
       org.opencontainers.image.description="Terminates the EC2 instances that Karpenter leaves behind when a HyperShift HostedCluster is deleted" \
       org.opencontainers.image.licenses="Apache-2.0"
 # The bundle needs no node_modules. package.json tells Node that it is made of ES modules.

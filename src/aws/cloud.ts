@@ -3,7 +3,7 @@ import type { Cloud } from '../model/ports.ts';
 import { scopeKey, type Scope } from '../model/scope.ts';
 import { AwsApi, type Connection } from './transport/api.ts';
 import { Clients, type ClientClass, type ClientOptions } from './transport/clients.ts';
-import { Credentials, type CredentialOptions, type Home } from './auth/credentials.ts';
+import { Credentials, type CredentialOptions, type OwnIdentity } from './auth/credentials.ts';
 import type { Keys } from './auth/keys.ts';
 import { mustBeListed } from './kinds/kind.ts';
 import { OwnKeys, type KeyOptions } from './auth/own-keys.ts';
@@ -19,7 +19,7 @@ export interface AwsOptions
 }
 
 export interface AwsCloud extends Cloud {
-  identity(regions: string[], signal: AbortSignal): Promise<Home>;
+  identity(regions: string[], signal: AbortSignal): Promise<OwnIdentity>;
   in(scope: Scope, signal: AbortSignal): AwsScope;
   /** For `selftest`, which makes calls that no pass makes. */
   api(scope: Scope, signal: AbortSignal): AwsApi;

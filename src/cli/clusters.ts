@@ -33,14 +33,14 @@ export function managementCluster(settings: AllSettings, network: Network): Kube
   return new KubeApi(loadKubeconfig(source, network), network, () => systemClock.compare());
 }
 
-/** `home` is the management cluster, which may hold the peer's kubeconfig in a Secret. */
+/** The `management` cluster may hold the peer's kubeconfig in a Secret. */
 export async function peerCluster(
   file: string,
-  home: KubeApi,
+  management: KubeApi,
   network: Network,
   signal: AbortSignal,
 ): Promise<KubeApi> {
-  const stored = await kubeconfigInSecret(file, home, { machine, network, signal });
+  const stored = await kubeconfigInSecret(file, management, { machine, network, signal });
   return new KubeApi(
     stored ?? loadKubeconfig({ file, candidates: [], inCluster: false, ...machine }, network),
     network,
@@ -48,11 +48,11 @@ export async function peerCluster(
 }
 
 /** A peer whose kubeconfig cannot be loaded is a peer that cannot be read: it stops deletion, and nothing else. */
-export function peerAt(file: string, home: KubeApi, network: Network): Peer {
+export function peerAt(file: string, management: KubeApi, network: Network): Peer {
   let api: KubeApi | undefined;
   async function read<T>(signal: AbortSignal, list: (kube: Kube) => Promise<T>): Promise<T> {
     try {
-      api ??= await peerCluster(file, home, network, signal);
+      api ??= await peerCluster(file, management, network, signal);
       return await list(new KubeClient(api, signal));
     } catch (error) {
       if (!(error instanceof Failure) || error.kind === 'stopped') throw error;

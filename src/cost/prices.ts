@@ -50,7 +50,7 @@ export function keptFailure(
   return { [key]: { until: toTime(now + (isRefusal ? DAY : HOUR)), code: code.slice(0, 50) } };
 }
 
-export const standingFailure = (
+export const recentFailure = (
   { failed }: KeptPrices,
   { account, region }: Scope,
   source: PriceSource,

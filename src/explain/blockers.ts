@@ -117,12 +117,12 @@ const unreadable: Rule = ({ verdict, observation }) => {
 
 /** While its control plane is not being deleted, they are still Cluster API's to terminate. */
 const machinesKept: Rule = (plan) => {
-  const { actions, isRipe, here, record, settings } = plan;
+  const { actions, isFreeToReap, here, record, settings } = plan;
   const kept = actions.filter(
     ({ resource, type }) => resource.kind === 'machines' && type === 'kept' && !isShuttingDown(resource),
   );
   const [first] = kept.filter(({ reason }) => reason === 'not-enabled' || reason === 'adopted');
-  if (!first || !isRipe || here.phase === 'deleting') return undefined;
+  if (!first || !isFreeToReap || here.phase === 'deleting') return undefined;
   const isUpToSettings = !restsOnAdoption(record) && (intentOf(record).resources?.includes('machines') ?? true);
   const ids = kept.slice(0, MOST_IDS).map(({ resource }) => resource.id);
   const tagged = kept.filter(({ resource }) => keptByTag(resource)).map(({ resource }) => resource.id);

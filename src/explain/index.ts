@@ -9,7 +9,7 @@ import { delays, doubts } from './blockers.ts';
 import { evidenceFor } from './evidence.ts';
 import type { Explained } from './explained.ts';
 import { passBlockers, standstillBlockers } from './passes.ts';
-import { standingRefusals } from './refusals.ts';
+import { refusalsInForce } from './refusals.ts';
 import { leftBehind } from './remains.ts';
 import { teardownBlockers } from './teardown.ts';
 import { timelineOf } from './timeline.ts';
@@ -59,7 +59,7 @@ function blockersOf(plan: Explained): Blocker[] {
   const hasWork = isToBeReaped(plan) || (plan.verdict === 'clean' && isUnfinished);
   const standstill = hasWork ? standstillBlockers(plan) : [];
   // The teardown waits for every instance, so one that AWS refuses to terminate must go before any finalizer can.
-  const keepsInstance = now.length > 0 && standingRefusals(plan).some(({ kind }) => isInstanceKind(kind));
+  const keepsInstance = now.length > 0 && refusalsInForce(plan).some(({ kind }) => isInstanceKind(kind));
   const refusals = delaying.filter(({ reason }) => keepsInstance && (reason === 'protected' || reason === 'refused'));
   const rest = delaying.filter((blocker) => !refusals.includes(blocker));
   const reaping = [...rest, ...passBlockers(plan)];

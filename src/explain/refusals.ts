@@ -20,10 +20,10 @@ export const aws = ({ scope }: ClusterPlan, ...words: string[]): string =>
 export const markForce = (plan: ClusterPlan, ids: string[]): string =>
   aws(plan, 'ec2', 'create-tags', '--resources', ...ids.slice(0, MOST_IDS), '--tags', `Key=${TAG.force},Value=true`);
 
-type Standing = Refusal & { resource: Resource };
+type InForce = Refusal & { resource: Resource };
 
 /** The records of earlier releases have only the last refusal. */
-export function standingRefusals({ record, actions }: ClusterPlan): Standing[] {
+export function refusalsInForce({ record, actions }: ClusterPlan): InForce[] {
   const { lastRefusal, refusals = lastRefusal ? [lastRefusal] : [] } = record?.status ?? {};
   return refusals.flatMap((refusal) => {
     const resource = actions.find((action) => action.resource.id === refusal.id)?.resource;
@@ -114,7 +114,7 @@ function refused(plan: Explained, alike: [Refusal, ...Refusal[]], unlisted: stri
 }
 
 export function refusalBlockers(plan: Explained): Blocker[] {
-  const all = standingRefusals(plan);
+  const all = refusalsInForce(plan);
   const others = all.filter(({ code }) => code !== IN_USE);
   // A record has room for few refusals, but notes each refused instance among its attempts.
   const unlisted = (kind: Kind): string[] =>

@@ -37,15 +37,15 @@ export function advance(
 }
 
 /** The HostedClusters of one infraID, as they were at a moment that the next reading of the fleet may miss. */
-export interface LastWords {
+export interface LastSeen {
   infraID: string;
   clusters: HostedCluster[];
 }
 
 /** The record with their pause and their annotations. It starts no grace period. */
-export const withLastWords = (
+export const withLastSeen = (
   record: ClusterRecord | undefined,
-  { infraID, clusters }: LastWords,
+  { infraID, clusters }: LastSeen,
   identity: string,
   now: number,
 ): ClusterRecord | undefined => advance(record, infraID, 'replayed', { fleet: fleetOf(identity, clusters, []), now });

@@ -11,9 +11,9 @@ import { SECOND } from '../model/values.ts';
 function planesOf(last: Sighting, fleet: Fleet): ControlPlane[] {
   if (last.controlPlanes) return last.controlPlanes.flatMap((uid) => fleet.byUID.get(uid) ?? []);
   const wasThereAt = Date.parse(last.deletionTimestamp ?? last.lastSeenAt ?? last.firstSeenAt);
-  const atHome = fleet.planesByNamespace.get(planeNamespaceOf(last)) ?? [];
+  const inItsNamespace = fleet.planesByNamespace.get(planeNamespaceOf(last)) ?? [];
   // Kubernetes rounds its times down to the second.
-  return atHome.filter(({ createdAt = '' }) => Date.parse(createdAt) + SECOND <= wasThereAt);
+  return inItsNamespace.filter(({ createdAt = '' }) => Date.parse(createdAt) + SECOND <= wasThereAt);
 }
 
 /** The HostedClusters and control planes that had this infraID, and are still here under another or under none. */

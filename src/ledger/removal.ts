@@ -4,7 +4,7 @@
  */
 import type { HostedCluster } from '../model/cluster.ts';
 import type { ClusterRecord } from '../model/record.ts';
-import { withLastWords } from './advance.ts';
+import { withLastSeen } from './advance.ts';
 import { transition } from './transition.ts';
 
 /** What a watch saw of one infraID. */
@@ -34,7 +34,7 @@ export function withWatchedChange(
   const seeing = (record: ClusterRecord | undefined, clusters: HostedCluster[]): ClusterRecord | undefined => {
     // During a rollout two watchers run, and the slower must not put an earlier state in place of the last one.
     const isFinal = record?.spec.removalSeen && clusters.every(({ uid }) => uid === record.spec.hostedCluster?.uid);
-    return isFinal ? record : withLastWords(record, { infraID, clusters }, identity, now);
+    return isFinal ? record : withLastSeen(record, { infraID, clusters }, identity, now);
   };
   if (removed.length === 0) return seeing(before, present);
 

@@ -1,6 +1,6 @@
 /** A record's list of teardowns. */
 import type { ClusterRecord, RecordStatus } from '../model/record.ts';
-import type { Standing, Teardown } from '../model/teardown.ts';
+import type { TeardownState, Teardown } from '../model/teardown.ts';
 import type { Time } from '../model/values.ts';
 import { leftAt } from './phase.ts';
 
@@ -18,8 +18,8 @@ export function countedTeardowns({ teardowns = [] }: RecordStatus): Teardown[] |
 }
 
 /** The list after a pass with that serial number. A run without one leaves the counting to the next. */
-export function teardownsAfter(status: RecordStatus, standing: Standing, serial?: number): Teardown[] | undefined {
-  const { teardown, isFinal, isEnded } = standing;
+export function teardownsAfter(status: RecordStatus, state: TeardownState, serial?: number): Teardown[] | undefined {
+  const { teardown, isFinal, isEnded } = state;
   if (!teardown) return countedTeardowns(status);
   const numbered = {
     ...teardown,

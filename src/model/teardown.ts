@@ -49,7 +49,7 @@ export const TEARDOWN = z.object({
 export type Teardown = z.infer<typeof TEARDOWN>;
 
 /** How a cluster's teardown stands in one pass. */
-export interface Standing {
+export interface TeardownState {
   /** Why it leaks or sticks, or did. */
   cause?: Cause;
   /** What it has in AWS is still normal teardown's to delete, and no news. */

@@ -46,16 +46,16 @@ function attemptsAfter(status: RecordStatus, { plan, attempts }: Progress): Atte
 }
 
 function teardownAfter(last: RecordStatus, { plan, deletions, serial }: Progress): RecordStatus {
-  const { standing = {}, verdict } = plan;
+  const { teardown: state = {}, verdict } = plan;
   const hasTerminated = deletions.some(({ kind }) => isInstanceKind(kind));
-  const isNowLeaked = hasTerminated && standing.teardown && standing.teardown.serial === undefined;
-  const teardown = standing.teardown && { ...standing.teardown, ...(isNowLeaked && { outcome: 'leaked' as const }) };
+  const isNowLeaked = hasTerminated && state.teardown && state.teardown.serial === undefined;
+  const teardown = state.teardown && { ...state.teardown, ...(isNowLeaked && { outcome: 'leaked' as const }) };
   // Once a leak has been announced, it does not turn back into a teardown that is under way.
   const isAnnounced = isKnownLeak(last) && !last.tearingDown;
   return {
-    cause: standing.cause,
-    tearingDown: (standing.isUnderWay && !isAnnounced && verdict !== 'clean') || undefined,
-    teardowns: teardownsAfter(last, { ...standing, teardown }, serial),
+    cause: state.cause,
+    tearingDown: (state.isUnderWay && !isAnnounced && verdict !== 'clean') || undefined,
+    teardowns: teardownsAfter(last, { ...state, teardown }, serial),
   };
 }
 

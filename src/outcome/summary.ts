@@ -125,7 +125,7 @@ export function summarise(progress: Progress): ClusterReport {
     billing: billingOf(progress),
     countedWith: countedWith(plan),
     phase: here.phase,
-    cause: plan.standing?.cause,
+    cause: plan.teardown?.cause,
     version: plan.record?.spec.hostedCluster?.version,
     controlPlane: here.controlPlane && fullName(here.controlPlane),
     notEnforced: plan.isEnforced ? undefined : true,

@@ -68,7 +68,7 @@ export class Pass {
   readonly looksAgainSoon: boolean;
   readonly sources: Sources | undefined;
   /** Whose the AWS credentials are, once STS has said. */
-  home: { account: string; arn: string } | undefined;
+  caller: { account: string; arn: string } | undefined;
 
   readonly errors: Problem[] = [];
   readonly warnings: Problem[] = [];

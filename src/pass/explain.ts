@@ -11,7 +11,7 @@ import { toTheSecond, toTime } from '../model/values.ts';
 import type { Details } from '../explain/explained.ts';
 import { explainPlan } from '../explain/index.ts';
 import { BRAKE_DAMAGED } from '../explain/passes.ts';
-import { standingRefusals } from '../explain/refusals.ts';
+import { refusalsInForce } from '../explain/refusals.ts';
 import { bystanderBlockers } from '../explain/teardown.ts';
 import { horizonOf, notOurDeletion, ourDeletionOf, startOf } from '../explain/timeline.ts';
 import type { ClusterPlan } from '../plan/cluster-plan.ts';
@@ -91,7 +91,7 @@ function traceName({ fleet, records }: Ledger, target: string): Subject {
 
 async function readHolders(pass: Pass, plan: ClusterPlan): Promise<Details['holders']> {
   const cloud = pass.cloud.in(plan.scope, pass.stop);
-  const inUse = standingRefusals(plan).filter(({ code }) => code === IN_USE);
+  const inUse = refusalsInForce(plan).filter(({ code }) => code === IN_USE);
   return new Map(
     await pMap(
       inUse,

@@ -1,6 +1,6 @@
 /** Puts our finalizer on HostedClusters and takes it off. */
 import pMap from 'p-map';
-import type { LastWords } from '../ledger/advance.ts';
+import type { LastSeen } from '../ledger/advance.ts';
 import { fullName, hasGate, isDeleting, type HostedCluster } from '../model/cluster.ts';
 import { Failure, attempt } from '../model/failure.ts';
 import { FINALIZER } from '../model/names.ts';
@@ -15,7 +15,7 @@ import { retryOnConflict } from './store/conflict.ts';
 import { SIDE_BY_SIDE, type Pass } from './context.ts';
 import { isSelected, type Selection } from './selection.ts';
 import type { Ledger } from './store/ledger.ts';
-import { recordLastWords } from './store/update.ts';
+import { recordLastSeen } from './store/update.ts';
 
 /** The most that a slow ledger may delay the overdue gates of a pass. */
 const LAST_WORDS_WITHIN = 5 * SECOND;
@@ -86,7 +86,7 @@ async function openIfDue(
 export async function openOverdueGates(
   pass: Pass,
   { selection = {}, holdsLease = false }: { selection?: Selection; holdsLease?: boolean } = {},
-): Promise<{ unrecorded: LastWords[]; others: HostedCluster[] }> {
+): Promise<{ unrecorded: LastSeen[]; others: HostedCluster[] }> {
   const { clock } = pass;
   const settings = { ...pass.settings, finalizer: true, dryRun: false, enforce: [] };
   const all = await pass.lastKube.hostedClusters();
@@ -97,14 +97,14 @@ export async function openOverdueGates(
   const kube = pass.ports.kube(
     pass.deadline(LAST_WORDS_WITHIN, 'recording a cluster before its gate opens', pass.stop),
   );
-  const unrecorded: LastWords[] = [];
+  const unrecorded: LastSeen[] = [];
   const remember = async (infraID: string): Promise<ClusterRecord | undefined> => {
-    const words = { infraID, clusters: all.filter((one) => one.infraID === infraID) };
+    const seen = { infraID, clusters: all.filter((one) => one.infraID === infraID) };
     try {
-      return await recordLastWords({ kube, clock, identity: await kube.identity() }, words);
+      return await recordLastSeen({ kube, clock, identity: await kube.identity() }, seen);
     } catch {
       // They are written with the rest of the ledger, which reports whatever is wrong with it.
-      return void unrecorded.push(words);
+      return void unrecorded.push(seen);
     }
   };
   const open = async (cluster: HostedCluster): Promise<void> =>

@@ -127,7 +127,7 @@ async function searchAndReap(
 
   const cap = capOf(pass.settings, reactTo && terminatedSinceLastPass(pass, ledger));
   const executor = new Executor(pass, ledger, journal, new Recheck(pass, ledger, lease, permit), cap);
-  for await (const batch of survey.batches({ names, atHome: names && true })) {
+  for await (const batch of survey.batches({ names, whereKnown: names && true })) {
     await act(pass, ledger, journal, executor, batch);
   }
   const { clusters } = journal;

@@ -43,7 +43,10 @@ export interface Scanned {
 
 /** One call for each place. What fails here is met again, and reported, by a whole look. */
 async function glanceAt(pass: Pass, ledger: Ledger, infraID: string): Promise<string | undefined> {
-  for (const { scope, blocked } of await placesToSearch(pass, ledger, pass.stop, { names: [infraID], atHome: true })) {
+  for (const { scope, blocked } of await placesToSearch(pass, ledger, pass.stop, {
+    names: [infraID],
+    whereKnown: true,
+  })) {
     const found = blocked ?? (await attempt(pass.cloud.in(scope, pass.stop).find('instances', [infraID])));
     const isToGo = (one: Resource): boolean => ownersOf(one).includes(infraID) && !whyKept(one, pass.settings);
     const count = found instanceof Failure ? 0 : found.filter(isToGo).length;
@@ -75,7 +78,7 @@ export const lookOnly = (ports: Ports, settings: Settings, options: ScanOptions)
       if (glance && found.unfinished) return { ...found, report: reportOf(pass, 'scan') };
 
       const survey = (found.survey = new Survey(pass, ledger));
-      const wanted = target === undefined ? {} : { names: [target], atHome: true };
+      const wanted = target === undefined ? {} : { names: [target], whereKnown: true };
       await survey.all({ ...wanted, needsTrail: isDueOrUnclaimed });
       for (const isEnforced of [true, false]) await recordDryRun(pass, survey.journal, isEnforced);
       survey.journal.revise(await survey.returned());

@@ -56,8 +56,8 @@ export const launchesOn = (plane: ControlPlane, record: ClusterRecord | undefine
 /** An earlier cluster with this infraID may have left a control plane too. */
 export function ownControlPlane({ fleet, observation, record }: Evidence): ControlPlane | undefined {
   const cluster = record?.spec.hostedCluster;
-  const home = cluster && planeNamespaceOf(cluster);
-  return controlPlanesOf(fleet, observation.infraID).find(({ namespace }) => namespace === home);
+  const ownNamespace = cluster && planeNamespaceOf(cluster);
+  return controlPlanesOf(fleet, observation.infraID).find(({ namespace }) => namespace === ownNamespace);
 }
 
 function whyMachinesStay(plane: ControlPlane, evidence: Evidence): Cause | undefined {

@@ -2,7 +2,7 @@ import type { ControlPlane } from '../model/cluster.ts';
 import type { Problem } from '../model/failure.ts';
 import type { DeletableKind, Phase, Verdict } from '../model/names.ts';
 import type { ClusterRecord } from '../model/record.ts';
-import type { Standing } from '../model/teardown.ts';
+import type { TeardownState } from '../model/teardown.ts';
 import type { Time } from '../model/values.ts';
 import type { Action } from './actions.ts';
 import type { Wave } from './canary.ts';
@@ -35,7 +35,7 @@ export interface ClusterPlan extends Subject {
   /** What is wrong with this one cluster, beyond the failures in its observation. */
   problem?: Problem;
   /** There is proof and no hold, and its grace period is over. */
-  isRipe?: boolean;
+  isFreeToReap?: boolean;
   /** There is proof and its grace period is over, whatever holds it. */
   isPastGrace?: boolean;
   /** How --leak-limit sees it. */
@@ -48,7 +48,7 @@ export interface ClusterPlan extends Subject {
   isEnforced: boolean;
   here: Presence;
   /** How its teardown stands. It is only reported and counted. */
-  standing?: Standing;
+  teardown?: TeardownState;
 }
 
 /** What this management cluster has of it. */

@@ -10,7 +10,7 @@ import { lengthOfWaves } from './canary.ts';
 import { lengthOfTrailWait } from './cloudtrail.ts';
 import type { ClusterPlan } from './cluster-plan.ts';
 import { isEnforced } from './enforce.ts';
-import { standingPause } from './holds/paused.ts';
+import { pauseInForce } from './holds/paused.ts';
 import { intentOf, isOptedOut } from '../model/intent.ts';
 
 /** Why the gate is off for this cluster, if it is. */
@@ -63,7 +63,7 @@ const OPENS: Record<Verdict, (plan: ClusterPlan) => boolean> = {
   // Tags speak only for what is there now, not for what may yet be launched.
   held: (plan) => (plan.reason !== 'keep-tag' && plan.reason !== 'missing-tag') || isFinished(plan),
   unknown: ({ record }) =>
-    Boolean(record && (record.spec.foreign ?? standingPause(record) ?? isOptedOut(intentOf(record)))),
+    Boolean(record && (record.spec.foreign ?? pauseInForce(record) ?? isOptedOut(intentOf(record)))),
   clean: isFinished,
   waiting: isFinished,
   due: isFinished,

@@ -13,7 +13,7 @@ import { DAY, MINUTE } from '../model/values.ts';
 import { isTagged, type Action } from './actions.ts';
 import type { ClusterPlan } from './cluster-plan.ts';
 import { graceOf } from './grace.ts';
-import { standingPause } from './holds/paused.ts';
+import { pauseInForce } from './holds/paused.ts';
 import { keptByTag } from './keep.ts';
 import { proofIn } from './ownership/proof.ts';
 
@@ -47,7 +47,7 @@ export interface Day {
 function isSpokenFor(record: ClusterRecord): boolean {
   const { adoption, foreign } = record.spec;
   const isAdoptedByPerson = adoption !== undefined && adoption.rule === undefined;
-  return isAdoptedByPerson || Boolean(foreign ?? standingPause(record)) || isOptedOut(intentOf(record));
+  return isAdoptedByPerson || Boolean(foreign ?? pauseInForce(record)) || isOptedOut(intentOf(record));
 }
 
 const canLeak = (record: ClusterRecord, { fleet }: Snapshot): boolean =>

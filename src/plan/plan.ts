@@ -99,7 +99,7 @@ function planOf(observation: Observation, snapshot: Snapshot, othersEndAt?: numb
   return Object.assign(plan, {
     wave: record && judged.actions && waveOf(record, plan, snapshot.settings),
     leak: leakStateOf(plan, snapshot),
-    standing: teardownOf(plan, snapshot),
+    teardown: teardownOf(plan, snapshot),
     changesAt: changesAt(plan, snapshot),
   });
 }

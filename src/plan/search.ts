@@ -64,8 +64,8 @@ export function knownPlaces({ fleet, records }: Pick<Snapshot, 'fleet' | 'record
 }
 
 /** The accounts that the credentials and the settings name. */
-export const askedAccounts = (home: string, settings: Settings): string[] =>
-  unique([home, ...settings.account, accountOfARN(settings.roleArn) ?? home]);
+export const askedAccounts = (caller: string, settings: Settings): string[] =>
+  unique([caller, ...settings.account, accountOfARN(settings.roleArn) ?? caller]);
 
 export const isSearchable = (scope: Scope): boolean => isNamed(scope) && !isImpossible(scope);
 
@@ -79,7 +79,7 @@ export const isExcluded = (region: string, settings: Settings): boolean =>
  */
 export function addSearchedPlaces(
   places: Places,
-  home: { account: string; partition: string },
+  caller: { account: string; partition: string },
   extraRegions: string[],
   settings: Settings,
   partitionOf: (region: string) => string,
@@ -92,9 +92,9 @@ export function addSearchedPlaces(
     }
   }
   const regions = unique([...extraRegions, ...known.map(({ region }) => region)]).filter(
-    (one) => partitionOf(one) === home.partition && !isExcluded(one, settings),
+    (one) => partitionOf(one) === caller.partition && !isExcluded(one, settings),
   );
-  for (const account of askedAccounts(home.account, settings)) {
+  for (const account of askedAccounts(caller.account, settings)) {
     for (const region of regions) placeIn(places, { account, region }, !extraRegions.includes(region)).asked = true;
   }
 }

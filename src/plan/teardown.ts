@@ -7,7 +7,7 @@ import { instancesIn } from '../model/observation.ts';
 import type { ClusterRecord, Sighting } from '../model/record.ts';
 import { isHyperShiftGroup, type Resource } from '../model/resource.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import type { Standing, Teardown } from '../model/teardown.ts';
+import type { TeardownState, Teardown } from '../model/teardown.ts';
 import { HOUR, MINUTE, SECOND } from '../model/values.ts';
 import { isLeak } from './actions.ts';
 import {
@@ -97,7 +97,7 @@ function durationOf({ seen, now }: Deleted): Pick<Teardown, 'seconds' | 'estimat
   };
 }
 
-function advanced(cluster: Deleted, last: Teardown): Standing {
+function advanced(cluster: Deleted, last: Teardown): TeardownState {
   const { here, holds, observation, period, record, at } = cluster;
   const teardown = last.serial === undefined ? withCause(cluster, last) : last;
   const { instances, machines } = observation.kinds;
@@ -117,25 +117,25 @@ function advanced(cluster: Deleted, last: Teardown): Standing {
   };
 }
 
-function standingOf(cluster: Deleted): Standing {
+function stateOf(cluster: Deleted): TeardownState {
   const { record, seen, at, verdict, here, actions, observation, period } = cluster;
   const last = currentTeardown(record);
   // An earlier release saw this one end, and did not note how it went.
   if (!last && record.status.cleanSince && !here.deletingSince) return {};
   const started = { at, version: seen.version, ...last };
-  const standing = verdict === 'unknown' ? { teardown: started } : advanced(cluster, started);
+  const state = verdict === 'unknown' ? { teardown: started } : advanced(cluster, started);
   const isReaping = verdict === 'due' && stillRunning(instancesIn(observation)).length > 0;
-  const hasGoneWrong = standing.teardown?.outcome === 'leaked' || standing.teardown?.outcome === 'stuck';
-  const isUnderWay = !isPast(cluster, period) && !isReaping && standing.teardown?.outcome !== 'leaked';
+  const hasGoneWrong = state.teardown?.outcome === 'leaked' || state.teardown?.outcome === 'stuck';
+  const isUnderWay = !isPast(cluster, period) && !isReaping && state.teardown?.outcome !== 'leaked';
   const leaks = !isUnderWay && actions.some((one) => isLeak(one) && !isLeftByAnyTeardown(one.resource));
   const needsCause = hasGoneWrong || leaks || (here.isStuck && here.phase !== 'gone');
   // Inside the grace period, what keeps the control plane is shown but not kept: it may be mended in time.
   const plane = verdict === 'unknown' ? undefined : ownControlPlane(cluster);
-  const cause = standing.teardown?.cause ?? (plane && whyItWaits(plane, cluster));
-  return { ...standing, isUnderWay, cause: cause ?? (needsCause ? 'unknown' : undefined) };
+  const cause = state.teardown?.cause ?? (plane && whyItWaits(plane, cluster));
+  return { ...state, isUnderWay, cause: cause ?? (needsCause ? 'unknown' : undefined) };
 }
 
-export function teardownOf(plan: ClusterPlan, snapshot: Snapshot): Standing {
+export function teardownOf(plan: ClusterPlan, snapshot: Snapshot): TeardownState {
   const { record, verdict } = plan;
   if (verdict === 'live' || verdict === 'foreign') return {};
   const seen = record?.spec.hostedCluster;
@@ -144,5 +144,5 @@ export function teardownOf(plan: ClusterPlan, snapshot: Snapshot): Standing {
   if (!record || !seen || !at || !isOurs || record.damage !== undefined)
     return { cause: LEAK_VERDICTS.includes(verdict) ? 'unknown' : record?.status.cause };
   const { fleet, controllers, now } = snapshot;
-  return standingOf({ ...plan, fleet, controllers, now, record, seen, at, period: periodOf(record, snapshot).period });
+  return stateOf({ ...plan, fleet, controllers, now, record, seen, at, period: periodOf(record, snapshot).period });
 }

@@ -15,9 +15,10 @@ export function stuckControlPlane(infraID: string, { fleet, records, settings }:
   if (!settings.unstick || !planes.every(isDeleting)) return undefined;
   // An earlier cluster with this infraID may have left a control plane too, whose instances are in another region.
   const cluster = records.get(infraID)?.spec.hostedCluster;
-  const home = cluster && planeNamespaceOf(cluster);
+  const ownNamespace = cluster && planeNamespaceOf(cluster);
   return planes.find(
-    ({ namespace, finalizers }) => namespace === (home ?? namespace) && finalizers.includes(FINALIZER.karpenter),
+    ({ namespace, finalizers }) =>
+      namespace === (ownNamespace ?? namespace) && finalizers.includes(FINALIZER.karpenter),
   );
 }
 

@@ -95,10 +95,10 @@ export function judge(
   const holds = holdsOn(record, snapshot, left);
   const grace = graceOf(record, snapshot, left.some(harmsIfRunning) ? { othersEndAt } : undefined);
   const isPastGrace = grace !== undefined && now >= grace.end;
-  const isRipe = isPastGrace && holds.length === 0 && !unclear;
+  const isFreeToReap = isPastGrace && holds.length === 0 && !unclear;
   const unstick =
-    isRipe && hasBeenQuiet(record, observation) ? stuckControlPlane(observation.infraID, snapshot) : undefined;
-  const proven = { proof, holds, isRipe, isPastGrace, unstick, dueBy: grace?.dueBy };
+    isFreeToReap && hasBeenQuiet(record, observation) ? stuckControlPlane(observation.infraID, snapshot) : undefined;
+  const proven = { proof, holds, isFreeToReap, isPastGrace, unstick, dueBy: grace?.dueBy };
   if (isClean) return acting({ ...proven, verdict: 'clean' });
   if (holds[0]) return acting({ ...proven, verdict: 'held', reason: holds[0].reason, detail: holds[0].detail });
   if (!grace) return acting(unknown('it came back while this pass ran'));

@@ -4,7 +4,7 @@ import { toTheSecond } from '../model/values.ts';
 import { addActions, addClues } from './details.ts';
 import { costInWords, costOf } from './figures.ts';
 import { addRemains } from './remains.ts';
-import { cleanInWords, standingOf, teardownInWords } from './sentences.ts';
+import { cleanInWords, stateInWords, teardownInWords } from './sentences.ts';
 import { Page, VERDICT_TONE } from './terminal.ts';
 
 const MOST_IDS = 50;
@@ -23,7 +23,7 @@ function addCluster(page: Page, cluster: ClusterExplanation, now: number): void 
   const heading = (text: string): Page => page.gap().text(text, { tone: 'bold' });
   const verdict = cluster.verdict === 'clean' ? cleanInWords(cluster) : cluster.verdict;
   page.gap().text(`${cluster.infraID} in ${scopeKey(cluster)} is ${verdict}`, { tone: VERDICT_TONE[cluster.verdict] });
-  page.text(standingOf(cluster, now));
+  page.text(stateInWords(cluster, now));
   if (cluster.toStop) page.text('If it was deleted by mistake, skip the blockers, and see "To stop it".');
 
   const stage = teardownInWords(cluster);

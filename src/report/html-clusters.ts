@@ -16,7 +16,7 @@ import {
   isAwaitingEnforcement,
   reasonInWords,
   since,
-  standingOf,
+  stateInWords,
   tagsInWords,
   tagsOf,
   teardownInWords,
@@ -83,7 +83,7 @@ function resourcesInWords(row: ClusterReport): string[] {
 
 function detailsOf(row: Row, now: number, isLong: boolean): Markup {
   const sentences = [
-    standingOf(row, now),
+    stateInWords(row, now),
     teardownInWords(row),
     ...resourcesInWords(row),
     unstickInWords(row),

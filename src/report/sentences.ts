@@ -190,7 +190,7 @@ function whatNext(cluster: ClusterReport, now: number): string {
 }
 
 /** Whose it is, and what becomes of it. */
-export const standingOf = (cluster: ClusterReport, now: number): string =>
+export const stateInWords = (cluster: ClusterReport, now: number): string =>
   [whose(cluster, now), whatNext(cluster, now), isAwaitingEnforcement(cluster) && NOT_ENFORCED]
     .filter(Boolean)
     .join(' ');

@@ -90,8 +90,8 @@ describe('what leaks cost', () => {
     const ids = [HOME, OTHER].flatMap((scope, n) =>
       [{}, spot].flatMap((more) => scene.launch(`c${n}`, 1, { scope, ...more })),
     );
-    const atHome = ({ name, scope }) => name === 'prices' && scope.account === HOME.account;
-    const report = await dryRun({ intercept: failing(atHome, 'denied') });
+    const whereKnown = ({ name, scope }) => name === 'prices' && scope.account === HOME.account;
+    const report = await dryRun({ intercept: failing(whereKnown, 'denied') });
     assert.deepEqual(
       ids.map((id) => costOf(report, id)),
       [0.384, null, 0.384, 0.144],

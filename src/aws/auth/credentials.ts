@@ -22,7 +22,7 @@ export interface CredentialOptions extends Pick<Settings, 'roleArn' | 'externalI
   alwaysAssumes?: boolean;
 }
 
-export interface Home {
+export interface OwnIdentity {
   account: string;
   partition: string;
   arn: string;
@@ -38,11 +38,11 @@ function remembered<T>(map: Map<string, T>, key: string, make: () => T): T {
 
 /** One pass's credentials: its own, and each other account's role, assumed once. */
 export class Credentials {
-  private home: Home | undefined;
+  private own: OwnIdentity | undefined;
   /** Every region that `identify` was offered. */
   private readonly regions = new Set<string>();
   /** What STS said, or is about to say, in each region where it was asked who we are. */
-  private readonly asked = new Map<string, Promise<Home>>();
+  private readonly asked = new Map<string, Promise<OwnIdentity>>();
   /** By where they come from: a region of STS, and for a role its account too. */
   private readonly keys = new Map<string, RenewedKeys>();
   /** The region in which each account's role was assumed. */
@@ -58,38 +58,38 @@ export class Credentials {
     this.sessionName = `${PROGRAM}-${passID}`.slice(0, 64);
   }
 
-  async identify(regions: string[], signal: AbortSignal): Promise<Home> {
+  async identify(regions: string[], signal: AbortSignal): Promise<OwnIdentity> {
     for (const region of regions) this.regions.add(region);
-    const home =
-      this.home ??
+    const own =
+      this.own ??
       (await inAnyRegion(regionsToTry(regions), (region) =>
         remembered(this.asked, region, () => this.identifyIn(region, signal)),
       ));
-    return (this.home ??= home);
+    return (this.own ??= own);
   }
 
   /** Where to put a question that any region can answer. `next` is tried straight after our own. */
   regionsToAsk(...next: string[]): string[] {
-    const { home } = this;
-    if (!home) return [];
-    const all = [home.region, ...next, ...this.regions];
-    return regionsToTry(all.filter((region) => partitionOf(region) === home.partition));
+    const { own } = this;
+    if (!own) return [];
+    const all = [own.region, ...next, ...this.regions];
+    return regionsToTry(all.filter((region) => partitionOf(region) === own.partition));
   }
 
   /** Fetches the keys for an account, or renews them, if that is needed. */
   async signIn(scope: Scope, signal: AbortSignal): Promise<Keys> {
-    const { home } = this;
+    const { own } = this;
     const { account } = scope;
-    if (home?.account === account && !this.options.alwaysAssumes) return this.ownKeys(home.region, signal);
+    if (own?.account === account && !this.options.alwaysAssumes) return this.ownKeys(own.region, signal);
     const role = roleFor(account, this.options.roleArn);
-    if (!home || !role)
+    if (!own || !role)
       throw new Failure('denied', `there are no credentials for account ${account}`, { code: 'no-role' });
 
     // STS must be enabled in that region for both accounts. The keys that it gives are then good in any region.
     const known = this.assumedIn.get(account);
-    const regions = partitionOf(scope.region) === home.partition ? this.regionsToAsk(scope.region) : [scope.region];
+    const regions = partitionOf(scope.region) === own.partition ? this.regionsToAsk(scope.region) : [scope.region];
     return inAnyRegion(known ? [known] : regions, async (region) => {
-      const keys = await this.renewed(scopeKey({ account, region })).get(() => this.assume(home, role, region, signal));
+      const keys = await this.renewed(scopeKey({ account, region })).get(() => this.assume(own, role, region, signal));
       this.assumedIn.set(account, region);
       return keys;
     });
@@ -97,7 +97,7 @@ export class Credentials {
 
   /** Whether STS has taken or given this account's keys in this very region. */
   wasAcceptedIn({ account, region }: Scope): boolean {
-    return region === (this.home?.account === account ? this.home.region : this.assumedIn.get(account));
+    return region === (this.own?.account === account ? this.own.region : this.assumedIn.get(account));
   }
 
   private renewed(source: string): RenewedKeys {
@@ -108,7 +108,7 @@ export class Credentials {
     return this.renewed(region).get(() => this.options.ownKeys.load(region, this.sessionName, signal));
   }
 
-  private async identifyIn(region: string, signal: AbortSignal): Promise<Home> {
+  private async identifyIn(region: string, signal: AbortSignal): Promise<OwnIdentity> {
     const sts = this.options.clients.make(STSClient, region, await this.ownKeys(region, signal));
     const { Account, Arn = '' } = await this.ask('sts:GetCallerIdentity', signal, (options) =>
       sts.send(new GetCallerIdentityCommand(), options),
@@ -117,21 +117,21 @@ export class Credentials {
     return { account: Account, partition: partitionOf(region), arn: Arn, region };
   }
 
-  private async assume(home: Home, RoleArn: string, region: string, signal: AbortSignal): Promise<Keys> {
-    const keys = await this.ownKeys(home.region, signal);
+  private async assume(own: OwnIdentity, RoleArn: string, region: string, signal: AbortSignal): Promise<Keys> {
+    const keys = await this.ownKeys(own.region, signal);
     const sts = remembered(this.clients, `${region}/${keys.accessKeyId}`, () =>
       this.options.clients.make(STSClient, region, keys),
     );
     const input = { RoleArn, RoleSessionName: this.sessionName, ExternalId: this.options.externalId };
-    const session = /:assumed-role\/([^/]+)\//.exec(home.arn);
-    const us = session ? `the role ${session[1]} of account ${home.account}` : home.arn;
+    const session = /:assumed-role\/([^/]+)\//.exec(own.arn);
+    const us = session ? `the role ${session[1]} of account ${own.account}` : own.arn;
     const ifClosed = this.options.alwaysAssumes ? '' : ' If the account is closed, delete its ClusterRecords.';
     const cure = `The role must exist and trust ${us}, with the same --external-id.${ifClosed}`;
     return this.ask(`sts:AssumeRole of ${RoleArn}`, signal, ({ abortSignal }) =>
       assumeRole(sts, input, cure, abortSignal),
     ).catch((error: unknown) => {
-      const isDisabled = region !== home.region && isOptIn(region) && isAboutUnknownKeys(error);
-      throw isDisabled ? notEnabled(error, { account: home.account, region }) : error;
+      const isDisabled = region !== own.region && isOptIn(region) && isAboutUnknownKeys(error);
+      throw isDisabled ? notEnabled(error, { account: own.account, region }) : error;
     });
   }
 

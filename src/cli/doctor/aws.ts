@@ -102,7 +102,7 @@ export async function checkAws(pass: Pass, view: View): Promise<Check[]> {
     const name = account ? `list the regions of ${account}` : 'credentials';
     return { area: 'AWS', name, status: 'fail', detail, cure };
   });
-  if (!pass.home) return failed;
+  if (!pass.caller) return failed;
   const mistyped = pass.warnings
     .filter(({ code }) => code === 'no-such-region')
     .map(({ message: detail, cure }): Check => ({
@@ -114,7 +114,7 @@ export async function checkAws(pass: Pass, view: View): Promise<Check[]> {
     }));
 
   const fine = [
-    `credentials of ${pass.home.arn}`,
+    `credentials of ${pass.caller.arn}`,
     ...(pass.settings.dryRun
       ? ['a dry run needs no right to delete (--no-dry-run checks those, and deletes nothing)']
       : []),

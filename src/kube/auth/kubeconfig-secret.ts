@@ -20,12 +20,12 @@ export const whereMountedFrom = (file: string, namespace: string): string =>
 /** Undefined if `source` is a file. */
 export async function kubeconfigInSecret(
   source: string,
-  home: KubeApi,
+  management: KubeApi,
   { machine, network, signal }: { machine: Machine; network: Network; signal: AbortSignal },
 ): Promise<Connection | undefined> {
   const [, namespace, name, key] = IN_SECRET.exec(source) ?? [];
   if (!namespace || !name || !key) return undefined;
-  const { data } = await home.call(
+  const { data } = await management.call(
     { what: `read Secret ${namespace}/${name}`, send: ({ core }) => core.readNamespacedSecret({ namespace, name }) },
     signal,
   );

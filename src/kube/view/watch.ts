@@ -39,7 +39,7 @@ const asFailure = (error: unknown): Failure =>
   error instanceof Failure ? error : new Failure('unavailable', messageOf(error));
 
 /** After a break it has the missed changes sent again if the server still can, and then compares with the new list. */
-class StandingWatch<T> implements Follower<T> {
+class LastingWatch<T> implements Follower<T> {
   /** What the listener has been told. */
   private told: Listing<T> | undefined;
   /** While the changes from before the first list are being sent: that list's version, and the removals so far. */
@@ -177,9 +177,9 @@ export async function watchHostedClusters(
   const { clock } = api.network;
   records.keep(signal);
   await Promise.all([
-    new StandingWatch(clusterListener(watcher, log), signal).run(clusters, clock),
+    new LastingWatch(clusterListener(watcher, log), signal).run(clusters, clock),
     watcher.planeChanged
-      ? new StandingWatch(planeListener(watcher, log), signal).run(planes, clock)
+      ? new LastingWatch(planeListener(watcher, log), signal).run(planes, clock)
       : planes.keep(signal),
   ]);
 }

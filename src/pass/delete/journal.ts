@@ -66,9 +66,9 @@ export class Journal {
   }
 
   auditInfoOf({ plan, serial }: Progress): AuditInfo {
-    const { id: passID, clock, home, settings } = this.pass;
+    const { id: passID, clock, caller, settings } = this.pass;
     const { account } = plan.scope;
-    const principal = home?.account === account ? home.arn : roleFor(account, settings.roleArn);
+    const principal = caller?.account === account ? caller.arn : roleFor(account, settings.roleArn);
     // Inside its grace period, only a tag can have made anything due.
     const dueBy = plan.verdict === 'waiting' ? DUE_BY_TAG : plan.dueBy;
     return { at: toTime(clock.now()), passID, proof: plan.proof ?? '', actor: this.actor, principal, dueBy, serial };

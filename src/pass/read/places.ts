@@ -56,10 +56,10 @@ export function asSilentRegion({ scope, isOfAll }: Place, failure: unknown): Fai
   return new Failure(kind, message, { code, cure: `${cure} ${leaveOut}`.trim() });
 }
 
-function whyUnreachable(account: string, home: string | Failure, settings: Settings): Failure | undefined {
-  if (home instanceof Failure) return home;
-  if (account === home || roleFor(account, settings.roleArn)) return undefined;
-  return new Failure('denied', `account ${account} cannot be reached: the credentials are for account ${home}`, {
+function whyUnreachable(account: string, caller: string | Failure, settings: Settings): Failure | undefined {
+  if (caller instanceof Failure) return caller;
+  if (account === caller || roleFor(account, settings.roleArn)) return undefined;
+  return new Failure('denied', `account ${account} cannot be reached: the credentials are for account ${caller}`, {
     code: 'no-role',
     cure: "Set --role-arn 'arn:aws:iam::{account}:role/NAME'. If the account is closed, delete its ClusterRecords.",
   });
@@ -82,9 +82,9 @@ function warnOfIdleExclusions(pass: Pass, enabled: string[]): void {
   }
 }
 
-async function addEnabledRegions(pass: Pass, places: Places, home: string, signal: AbortSignal): Promise<void> {
+async function addEnabledRegions(pass: Pass, places: Places, caller: string, signal: AbortSignal): Promise<void> {
   const named = [...places.values()].filter(({ scope }) => isSearchable(scope)).map(({ scope }) => scope.account);
-  const accounts = unique([...askedAccounts(home, pass.settings), ...named]);
+  const accounts = unique([...askedAccounts(caller, pass.settings), ...named]);
   const add = async (account: string): Promise<string[] | Failure> => {
     const regions = await attempt(pass.cloud.enabledRegions(account, signal));
     if (regions instanceof Failure) pass.fail('aws', regions, { account, region: ALL_REGIONS });
@@ -92,7 +92,7 @@ async function addEnabledRegions(pass: Pass, places: Places, home: string, signa
     return regions;
   };
   const lists = await pMap(
-    accounts.filter((account) => !whyUnreachable(account, home, pass.settings)),
+    accounts.filter((account) => !whyUnreachable(account, caller, pass.settings)),
     add,
     SIDE_BY_SIDE,
   );
@@ -103,32 +103,32 @@ export interface Wanted {
   /** EC2 is asked about exactly these clusters, and no others are reported. */
   names?: string[];
   /** With `names`: look only where each is known to be, if that is known. */
-  atHome?: boolean;
+  whereKnown?: boolean;
 }
 
 export async function placesToSearch(
   pass: Pass,
   known: Pick<Snapshot, 'fleet' | 'records'>,
   signal: AbortSignal,
-  { names, atHome }: Wanted = {},
+  { names, whereKnown }: Wanted = {},
 ): Promise<Destination[]> {
   const { cloud, settings } = pass;
   const places = knownPlaces(known, names);
-  const homes = [...places.values()].filter(
+  const knownIn = [...places.values()].filter(
     ({ scope, live, recorded }) => scope.region !== UNNAMED && live.size + recorded.size > 0,
   );
   const isNarrow =
-    atHome && names?.every((name) => homes.some(({ live, recorded }) => live.has(name) || recorded.has(name)));
-  if (isNarrow && homes.every(({ recorded }) => recorded.size === 0))
-    return homes.map((place) => ({ ...place, blocked: whyUnsearchable(place) }));
+    whereKnown && names?.every((name) => knownIn.some(({ live, recorded }) => live.has(name) || recorded.has(name)));
+  if (isNarrow && knownIn.every(({ recorded }) => recorded.size === 0))
+    return knownIn.map((place) => ({ ...place, blocked: whyUnsearchable(place) }));
 
   const extra = await extraRegions(pass);
-  const scopes = (isNarrow ? homes : [...places.values()]).map(({ scope }) => scope);
+  const scopes = (isNarrow ? knownIn : [...places.values()]).map(({ scope }) => scope);
   const regions = unique([
     ...extra,
     ...scopes.filter((scope) => !isImpossible(scope)).map(({ region }) => region),
   ]).filter((region) => region !== UNNAMED);
-  const home =
+  const caller =
     regions.length > 0
       ? await attempt(cloud.identity(regions, signal))
       : new Failure('credentials', 'there is no AWS region to search', {
@@ -136,16 +136,16 @@ export async function placesToSearch(
           cure: "Pass --region, or set AWS_REGION or the chart's aws.region.",
         });
 
-  if (home instanceof Failure) pass.fail('aws', home);
-  else pass.home = home;
-  if (!(home instanceof Failure) && !isNarrow) {
-    addSearchedPlaces(places, home, extra, settings, (region) => cloud.partitionOf(region));
-    if (searchesAllRegions(settings)) await addEnabledRegions(pass, places, home.account, signal);
+  if (caller instanceof Failure) pass.fail('aws', caller);
+  else pass.caller = caller;
+  if (!(caller instanceof Failure) && !isNarrow) {
+    addSearchedPlaces(places, caller, extra, settings, (region) => cloud.partitionOf(region));
+    if (searchesAllRegions(settings)) await addEnabledRegions(pass, places, caller.account, signal);
   }
-  return (isNarrow ? homes : [...places.values()]).map((place) => ({
+  return (isNarrow ? knownIn : [...places.values()]).map((place) => ({
     ...place,
     blocked:
       whyUnsearchable(place) ??
-      whyUnreachable(place.scope.account, home instanceof Failure ? home : home.account, settings),
+      whyUnreachable(place.scope.account, caller instanceof Failure ? caller : caller.account, settings),
   }));
 }

@@ -13,7 +13,7 @@ import {
   priceKey,
   priceOf,
   sourceOf,
-  standingFailure,
+  recentFailure,
   stillGood,
   type PriceSource,
 } from '../../cost/prices.ts';
@@ -124,13 +124,13 @@ export class Prices {
     const products = [...new Map(this.unknownAmong(items).map((item) => [item.key, item.product])).values()];
     if (products.length === 0) return;
 
-    const standing = standingFailure(this.kept, scope, source);
-    if (standing) {
-      const message = `AWS did not give them (${standing.code}), and is asked again after ${toTheSecond(standing.until)}`;
+    const recent = recentFailure(this.kept, scope, source);
+    if (recent) {
+      const message = `AWS did not give them (${recent.code}), and is asked again after ${toTheSecond(recent.until)}`;
       return this.warn(
         scope,
         source,
-        new Failure('refused', message, { code: standing.code, cure: 'Run `karpenter-reaper doctor` to see why.' }),
+        new Failure('refused', message, { code: recent.code, cure: 'Run `karpenter-reaper doctor` to see why.' }),
       );
     }
     try {

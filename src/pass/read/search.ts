@@ -48,7 +48,7 @@ class PlaceSearch {
   }
 
   /** The clusters that nobody recorded, and those that have long been clean. */
-  async byHints({ names, atHome }: Wanted): Promise<Observation[]> {
+  async byHints({ names, whereKnown }: Wanted): Promise<Observation[]> {
     const { scope, recorded, blocked } = this.place;
     const hints = blocked ? [] : (names ?? (await this.hints()));
     const hinted = hints && new Set(hints);
@@ -56,7 +56,7 @@ class PlaceSearch {
       (infraID) => !recorded.has(infraID) && !isLiveIn(this.snapshot.fleet, { infraID, scope }),
     );
     const observations = await this.observe([
-      ...strangers.map((infraID): Suspect => ({ infraID, depth: atHome ? 'everything' : 'karpenter' })),
+      ...strangers.map((infraID): Suspect => ({ infraID, depth: whereKnown ? 'everything' : 'karpenter' })),
       ...(this.recorded.get('settled') ?? []).map((infraID): Suspect => ({
         infraID,
         depth: hinted && !hinted.has(infraID) ? 'instances' : 'everything',
@@ -65,7 +65,8 @@ class PlaceSearch {
     // A name that only a tag gave us is worth a line in the report if it may have something of Karpenter's.
     return observations.filter(
       (one) =>
-        recorded.has(one.infraID) || (resourcesIn(one)?.some(({ kind }) => atHome ?? isKarpenterKind(kind)) ?? true),
+        recorded.has(one.infraID) ||
+        (resourcesIn(one)?.some(({ kind }) => whereKnown ?? isKarpenterKind(kind)) ?? true),
     );
   }
 

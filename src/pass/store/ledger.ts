@@ -6,7 +6,7 @@ import type { ClusterRecord } from '../../model/record.ts';
 import type { Results } from '../../model/report.ts';
 import { toTime } from '../../model/values.ts';
 import { eventsBetween, newDeletions, newUnstuck } from '../../ledger/events.ts';
-import { advanceLedger, withLastWords, type LastWords } from '../../ledger/advance.ts';
+import { advanceLedger, withLastSeen, type LastSeen } from '../../ledger/advance.ts';
 import { unfinishedIfMayLaunch, withConditions } from '../../ledger/conditions.ts';
 import { teardownSerials } from '../../ledger/teardowns.ts';
 import { transition } from '../../ledger/transition.ts';
@@ -27,7 +27,7 @@ interface Reading {
   optional?: boolean;
   /** Both can lead to a deletion, so both must run from the home namespace. A pass also gives new records that home. */
   writer?: 'pass' | 'adoption';
-  lastWords?: LastWords[];
+  lastSeen?: LastSeen[];
   /** The infraIDs or `namespace/name`s whose records are wanted even if they are archived. */
   targets?: string[];
 }
@@ -55,9 +55,9 @@ export class Ledger {
   ) {
     this.lastPassAt = lastResults && !lastResults.isPartial ? Date.parse(lastResults.report.startedAt) : undefined;
     const known = new Map(stored);
-    for (const words of reading.lastWords ?? []) {
-      const record = withLastWords(known.get(words.infraID), words, fleet.identity, pass.clock.now());
-      if (record) known.set(words.infraID, record);
+    for (const seen of reading.lastSeen ?? []) {
+      const record = withLastSeen(known.get(seen.infraID), seen, fleet.identity, pass.clock.now());
+      if (record) known.set(seen.infraID, record);
     }
     this.records = advanceLedger(this.snapshot(known), Date.parse(recordedAt(lastResults) ?? '') || 0);
   }

@@ -1,5 +1,5 @@
 /** Bringing the stored records up to date with the fleet. */
-import { withLastWords, type LastWords } from '../../ledger/advance.ts';
+import { withLastSeen, type LastSeen } from '../../ledger/advance.ts';
 import { withConditions } from '../../ledger/conditions.ts';
 import { leftAt } from '../../ledger/phase.ts';
 import { sameJSON } from '../../model/collections.ts';
@@ -24,14 +24,14 @@ export interface Updated {
 
 /**
  * Reads the ledger and the fleet, and stores the selected records. On a conflict everything is read again, since our
- * view of the fleet may be the older. `lastWords` are those that could not be written before a gate opened.
+ * view of the fleet may be the older. `lastSeen` are those that could not be written before a gate opened.
  */
-export function updateLedger(pass: Pass, { only, reactTo }: Selection, lastWords: LastWords[]): Promise<Updated> {
+export function updateLedger(pass: Pass, { only, reactTo }: Selection, lastSeen: LastSeen[]): Promise<Updated> {
   let verdictsBefore: Updated['verdictsBefore'];
   return retryOnConflict(async ({ isLast }) => {
     const ledger = await Ledger.read(pass, {
       writer: 'pass',
-      lastWords,
+      lastSeen,
       targets: only === undefined ? [] : [only],
     });
     const names =
@@ -63,8 +63,8 @@ export function changeRecord(
   });
 }
 
-export const recordLastWords = (
+export const recordLastSeen = (
   { kube, clock, identity }: { kube: Kube; clock: Clock; identity: string },
-  words: LastWords,
+  seen: LastSeen,
 ): Promise<ClusterRecord | undefined> =>
-  changeRecord({ kube, clock }, words.infraID, (record) => withLastWords(record, words, identity, clock.now()));
+  changeRecord({ kube, clock }, seen.infraID, (record) => withLastSeen(record, seen, identity, clock.now()));

@@ -4,11 +4,11 @@ import { isOverridden } from '../../ledger/signs.ts';
 import { adoptOrDisown, type Hold } from './hold.ts';
 
 /** When the cluster was seen paused, unless an adoption has overridden that. */
-export const standingPause = (record: ClusterRecord): Time | undefined =>
+export const pauseInForce = (record: ClusterRecord): Time | undefined =>
   isOverridden(record, 'paused') ? undefined : record.spec.pausedAt;
 
 export const paused: Hold = (record) => {
-  const since = standingPause(record);
+  const since = pauseInForce(record);
   if (!since) return undefined;
   return {
     reason: 'paused',

@@ -173,7 +173,7 @@ const DECIDING = [
     ['failed read: the Deployment', 'if (!problem) return', 'return', unit('aftermath')],
     ['failed read: CloudTrail', 'return trail.failure ?', 'return false ?', unit('teardown')],
     ['unstick: no hold', ' && holds.length === 0', '', among('unstick')],
-    ['unstick: grace is over', 'isRipe = isPastGrace && ', 'isRipe = ', among('unstick')],
+    ['unstick: grace is over', 'isFreeToReap = isPastGrace && ', 'isFreeToReap = ', among('unstick')],
   ]),
   ...inFile('model/observation', [['failed read: EKS', '(eks?.failure && ', '(undefined && ']]),
   ...inFile('plan/grace', [
@@ -215,7 +215,7 @@ const DECIDING = [
   ...inFile('plan/unstick', [
     ['unstick: only when asked', '!settings.unstick || ', '', among('stuck')],
     ['unstick: at all', 'finalizers.includes(FINALIZER.karpenter)', 'false', among('unstick')],
-    ["unstick: not a namesake's control plane", 'namespace === (home ?? namespace)', 'true', unit('aftermath')],
+    ["unstick: not a namesake's control plane", 'namespace === (ownNamespace ?? namespace)', 'true', unit('aftermath')],
     ['unstick: two looks apart', ' + QUIET_FOR', '', among('unstick')],
   ]),
   ...inFile('ledger/signs', [
@@ -233,7 +233,7 @@ const ACTING = [
   ...inFile('pass/reap', [
     ['dry run', '  const isActedOn = ', '  pass.settings = { ...pass.settings, dryRun: false };\n  const isActedOn = '],
     ['a what-if writes nothing', 'if (whatIf) {', 'if (false) {'],
-    ['--only', '{ names, atHome: names && true }', '{}'],
+    ['--only', '{ names, whereKnown: names && true }', '{}'],
     ["--only opens no other's gate", "names?.includes(cluster.infraID ?? '') ?? true", 'true', among('burst')],
     ['the cap: reactions share it', 'reactTo && terminatedSinceLastPass(pass, ledger)', '0', among('react')],
     ['brake: no gate goes on', ' && !permit.mayBeSuspended', '', among('controls')],
@@ -259,7 +259,7 @@ const ACTING = [
       'recorded = ![].some(',
       unit('aftermath'),
     ],
-    ['gate: its last state reaches the ledger', '      lastWords,\n', '', unit('gate')],
+    ['gate: its last state reaches the ledger', '      lastSeen,\n', '', unit('gate')],
   ]),
   ...inFile('pass/scan', [
     ['scan writes nothing', '      const survey = ', '      await ledger.store();\n      const survey = '],
