@@ -95,7 +95,10 @@ describe('explain, of a teardown', () => {
     await scene.adopt(['prod']);
     await scene.reapFor(45, { unstick: true });
     assert.deepEqual(scene.plane('prod').finalizers, [HYPERSHIFT]);
-    assert.match(await text(), /took Karpenter's finalizer off clusters-prod\/prod\. Proof: adopted by tester/);
+    assert.match(
+      await text(),
+      /took Karpenter's finalizer off clusters-prod\/prod\. Proof: HostedCluster clusters\/prod .*adopted by tester/,
+    );
   });
 
   it("does not promise that stopping the reaper stops HyperShift's teardown", async () => {
