@@ -44,6 +44,7 @@ describe('a run changes only what it was asked to', () => {
   });
 
   it("a laptop's dry run against a real installation is a what-if, and the installation's own is not", async () => {
+    reaper.onDefaults();
     await kube.installSettings({ dryRun: false, finalizer: true });
     const cluster = await runningCluster();
     await reaper.reap();
@@ -98,7 +99,7 @@ describe('a run changes only what it was asked to', () => {
     await paused.remove();
     await dead.startDeleting();
     assert.ok((await dead.finalizers()).includes(GATE));
-    minutesPass(61);
+    minutesPass(91);
 
     const result = await assertSpared(paused, 'held: paused', '--finalizer', { status: 1 });
     assert.match(result.json.errors.find(({ code }) => code === 'crd-outdated').cure, /kubectl apply/);

@@ -69,7 +69,7 @@ describe('docs/permissions.md', () => {
       [[[ROLE_ARN, USER_ARN], { StringEquals: { 'sts:ExternalId': 'east-1' } }]],
     );
     assert.deepEqual([Properties.Path, Properties.RoleName], ['/', RoleName]);
-    assert.deepEqual(Properties.Policies[0].PolicyDocument, await reaper.policy('--no-dry-run'));
+    assert.deepEqual(Properties.Policies[0].PolicyDocument, await reaper.onDefaults().policy('--no-dry-run'));
   });
 
   describe('the read-only ClusterRole', () => {
