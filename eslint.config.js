@@ -23,7 +23,7 @@ const importDirection = Object.entries(LAYERS).map(([layer, allowed]) => {
   const patterns = [
     { regex: `^(\\.\\./)+(${banned.join('|')})/`, message: `${layer} may import: ${allowed.join(', ') || 'nothing'}.` },
   ];
-  if (layer === 'model') patterns.push({ regex: '^(?!\\.|zod$)', message: 'model imports only zod.' });
+  if (layer === 'model') patterns.push({ regex: '^(?!\\.|zod(/|$))', message: 'model imports only zod.' });
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });
 

@@ -8,7 +8,20 @@ import { stringify } from 'yaml';
 import { tempDir } from '../support/e2e/children.ts';
 import { ManagementCluster } from '../support/e2e/kube/management-cluster.ts';
 import { listen } from '../support/e2e/net.ts';
-import { aws, BASE, install, kube, laptop, leak, named, ROLE, runPass, upgrade, useSite } from './support/site.ts';
+import {
+  aws,
+  BASE,
+  install,
+  kube,
+  laptop,
+  leak,
+  named,
+  NO_WAIT,
+  ROLE,
+  runPass,
+  upgrade,
+  useSite,
+} from './support/site.ts';
 
 const secret = (name, stringData) => kube.create('secrets', { metadata: named(name), stringData });
 const keysUsed = () => [...new Set(aws.proxy.calls.map(({ accessKey }) => accessKey))];
@@ -106,7 +119,7 @@ describe('the installed passes, with a peer', () => {
   after(() => peer.stop());
 
   it("keep everything while its Secret is missing, then reap all but the peer's cluster, as a laptop does", async () => {
-    await install({ ...BASE, dryRun: false, settings: { gracePeriod: 0 } });
+    await install({ ...BASE, dryRun: false, settings: NO_WAIT });
     await peer.hostedCluster('moved-x7k2p');
     const dead = await kube.hostedCluster('dead-a1b2c');
     const moved = await leak('moved-x7k2p');

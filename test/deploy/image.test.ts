@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Buildah } from './support/buildah.ts';
 import { preparePod } from './support/pod-files.ts';
 import { read } from './support/rules.ts';
-import { aws, BASE, install, kube, leak, named, useSite } from './support/site.ts';
+import { aws, BASE, install, kube, leak, named, NO_WAIT, useSite } from './support/site.ts';
 
 const IMAGE = 'localhost/karpenter-reaper';
 /** Like one that OpenShift assigns: it is in no passwd file, and owns nothing. */
@@ -61,7 +61,7 @@ describe('the image', () => {
     useSite();
 
     it('reaps, with real mount paths and the in-cluster configuration', async () => {
-      await install({ ...BASE, dryRun: false, settings: { gracePeriod: 0 } });
+      await install({ ...BASE, dryRun: false, settings: NO_WAIT });
       await kube.hostedCluster('live-a1b2c');
       const live = await aws.instances('live-a1b2c', 1);
       const leaked = await leak('prod-x7k2p');

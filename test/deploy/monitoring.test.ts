@@ -8,7 +8,7 @@ import { until } from '../support/e2e/wait.ts';
 import { confineTo, startAlertmanager, startPrometheus, startPushgateway } from './support/prometheus.ts';
 import { render } from './support/render.ts';
 import { ALERTS, DASHBOARD, metricsIn, PANEL_QUERIES, read } from './support/rules.ts';
-import { aws, BASE, install, kube, laptop, runPass, watching, setUp, tearDown } from './support/site.ts';
+import { aws, BASE, install, kube, laptop, NO_WAIT, runPass, watching, setUp, tearDown } from './support/site.ts';
 
 /** The labels that a query groups, joins or selects by. */
 const labelsIn = (expr) => [
@@ -47,8 +47,7 @@ describe('monitoring an installation that reaps for one team', () => {
     await setUp();
     pushgateway = await startPushgateway();
     // With no wait, every state is reached in three passes. alerting.test.ts has the guards, and the time that they take.
-    const noWait = { gracePeriod: 0, cloudtrail: false, canary: 0, leakLimit: 'off' };
-    const settings = { ...noWait, enforce: 'team-a/*', pushgatewayUrl: pushgateway.url };
+    const settings = { ...NO_WAIT, enforce: 'team-a/*', pushgatewayUrl: pushgateway.url };
     await install({ ...BASE, dryRun: false, exporter: { enabled: true }, settings });
     exporter = await watching();
     await leakInEveryWay();

@@ -106,7 +106,7 @@ describe('docs/permissions.md', () => {
         'the binding counts',
         async () => (await kube.create('subjectaccessreviews', { spec })).status.allowed,
       );
-      await kube.installSettings({ gracePeriod: 0 });
+      await kube.installSettings({ gracePeriod: 0, cloudtrail: false, canary: 0, leakLimit: 'off' });
       await deletedCluster(PROD);
       await reaper.reap();
       const stuck = await kube.hostedCluster('web-a1b2c');

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { stripVTControlCharacters } from 'node:util';
 import { Child, tempDir } from '../support/e2e/children.ts';
-import { COMMAND } from '../support/e2e/runner.ts';
+import { COMMAND, GUARDS_OFF } from '../support/e2e/runner.ts';
 import { assertGone, deletedCluster, holdBack, TERMINATE } from '../support/e2e/scenarios.ts';
 import { sleep } from '../support/e2e/wait.ts';
 import { aws, kube, reaper, useWorld } from '../support/e2e/world.ts';
@@ -33,7 +33,7 @@ describe('on a terminal', () => {
   it('a slow pass shows its progress, and leaves only its audit lines and report', async () => {
     const { ids } = await deletedCluster();
     const slow = holdBack(aws.proxy, TERMINATE);
-    const child = onTerminal('reap --no-dry-run --grace-period 0');
+    const child = onTerminal('reap --no-dry-run --grace-period 0', GUARDS_OFF);
     await child.ready(() => new Set(child.stdout.match(/deleting 2 resources \(\d+s\)/g)).size > 1);
     slow.release();
 

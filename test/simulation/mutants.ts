@@ -7,7 +7,7 @@ import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import pMap from 'p-map';
 import { MUTANTS, type Mutant } from './mutants/list.ts';
-import { mutate, trySimulation, tryTests } from './mutants/trial.ts';
+import { mutate, trySimulation, tryTests, type Outcome } from './mutants/trial.ts';
 import { HISTORIES } from './simulate.ts';
 
 const { values, positionals: words } = parseArgs({
@@ -30,10 +30,17 @@ const chosen = named.filter(
   ({ file, test }) => !changed || changed.includes(file) || changed.includes(`test/${test}.test.ts`),
 );
 
-async function hunt(mutant: Mutant) {
-  const outcome = await (mutant.test ? tryTests(mutant.test, mutant) : trySimulation(HISTORIES, mutant.theme, mutant));
-  console.log(`${outcome.failed ? 'killed  ' : 'SURVIVED'}  ${mutant.name.padEnd(56)}${outcome.failed ?? ''}`);
-  return outcome;
+/** One that breaks its trial does not count as killed, and does not stop the others. */
+async function hunt(mutant: Mutant): Promise<Outcome> {
+  const trial = mutant.test ? tryTests(mutant.test, mutant) : trySimulation(HISTORIES, mutant.theme, mutant);
+  try {
+    const outcome = await trial;
+    console.log(`${outcome.failed ? 'killed  ' : 'SURVIVED'}  ${mutant.name.padEnd(56)}${outcome.failed ?? ''}`);
+    return outcome;
+  } catch (error) {
+    console.log(`BROKE     ${mutant.name}\n${error.message}`);
+    return {};
+  }
 }
 
 const sideBySide = { concurrency: availableParallelism() };

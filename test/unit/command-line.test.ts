@@ -113,7 +113,7 @@ describe('the built command', () => {
     assert.deepEqual(
       writes.map(({ Action, Resource, Condition }) => [
         ...Action,
-        Resource.split(':')[1],
+        ...new Set(Resource.map((arn) => arn.split(':')[1])),
         ...Object.keys(Condition.Null),
       ]),
       [

@@ -288,6 +288,24 @@ describe('the watch between passes', () => {
     assert.equal(action(await scene.reap({ gracePeriod: 0 }), id), 'deleted');
   });
 
+  it('does not take a replayed life for the sighting that makes a restored record proof', async () => {
+    const id = await scene.leak('prod');
+    scene.create('prod');
+    const [second] = scene.cluster.hostedClusters();
+    scene.delete('prod');
+    const { spec } = scene.record('prod');
+    scene.cluster.ledger.delete('prod');
+    scene.cluster.saveRecord({ annotations: {}, spec: { ...spec, restoredBy: 'nightly' }, status: {} });
+    const recorder = new WatchRecorder(scene.ports(), stop.signal);
+    recorder.changed(second, false);
+    recorder.changed(second, true);
+    await recorder.stored();
+    assert.equal(verdict(await scene.reap({ gracePeriod: 0 }), 'prod'), 'unclaimed');
+    await scene.comeBack('prod');
+    scene.delete('prod');
+    assert.equal(action(await scene.reap({ gracePeriod: 0 }), id), 'deleted');
+  });
+
   it('keeps the one cluster about which news comes while the owners are read again', async () => {
     const ids = [await scene.leak('prod'), await scene.leak('other')];
     const news = new Set();

@@ -131,12 +131,13 @@ describe('a real teardown', () => {
       assert.ok(scene.isRunning(id));
     });
 
-    it('waits for a grace period that is longer than that', async () => {
+    it('waits for a grace period that is longer than that, counted from the silence', async () => {
       await seen({ annotations: ours({ 'grace-period': '2h' }) });
       await answersAsItDies();
-      await scene.reapFor(110, {}, 55);
+      await scene.reap();
+      await scene.reapAfter(119);
       assert.ok(scene.isRunning(id));
-      assertReaped(await scene.reapAfter(11));
+      assertReaped(await scene.reapAfter(2));
     });
   });
 

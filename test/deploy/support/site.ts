@@ -61,6 +61,9 @@ export const upgrade = (...flags) => helm('upgrade', RELEASE, CHART, '--reuse-va
 /** The least that an administrator sets, and no exporter unless a test needs it. */
 export const BASE = { aws: { roleArn: ROLE }, exporter: { enabled: false } };
 
+/** Settings under which the first pass reaps a whole leak. */
+export const NO_WAIT = { gracePeriod: 0, cloudtrail: false, canary: 0, leakLimit: 'off' };
+
 let jobs = 0;
 
 /** Starts a Job from the CronJob, and resolves to the kubelet's run of its pod. */

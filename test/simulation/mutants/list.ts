@@ -128,7 +128,7 @@ const OWNERSHIP = [
   ...inFile('ledger/transition', [
     ['afresh: the clock', 'isSameLife ? last :', 'last ??', among('reuse')],
     ['afresh: the marks', 'lasting(record.annotations, own)', 'record.annotations', among('reuse')],
-    ['watch: a replay keeps a disown', '...signsAfter(record.spec), ', '', unit('last-moment')],
+    ['watch: a replay clears no sign', '...signsAfter(record.spec), ', '', unit('last-moment')],
   ]),
   ...inFile('ledger/sighting', [
     ['afresh: an older twin brings no clock back', '!isOutlived(cluster)', 'true', among('reuse')],

@@ -173,7 +173,7 @@ export class Witness {
       this.told.get(name).shown = new Map(this.shown);
     }
     if (name === 'peer') answer.forEach(({ infraID }) => doubt(infraID));
-    if (name === 'record') tell(`record ${args[0]}`, oracle.memories.get(args[0]).word);
+    if (name === 'record') tell(`record ${args[0]}`, oracle.memories.get(args[0])?.word);
     if (name === 'saveRecord') saved(this, args[0]);
     if (name === 'deleteRecord') forgot(this, args[0].spec.infraID);
     if (name === 'apiAnswers') tell(`apiAnswers ${args[0]}`);
