@@ -187,9 +187,9 @@ describe('--canary', () => {
     assert.deepEqual(await losses(0, 1, 9, 10), [1, 1, 3, 9]);
   });
 
-  it('begins with a running instance, since nothing replaces a stopped one', async () => {
+  it('begins with a running instance, since nothing replaces a stopped one, however large', async () => {
     await leak(2);
-    const stopped = scene.launch('a', 1, { state: 'stopped', createdAt: '2020-01-01T00:00:00.000Z' })[0];
+    const stopped = scene.launch('a', 1, { state: 'stopped', vcpus: 64 })[0];
     const report = await scene.reap();
     assert.equal(action(report, stopped), 'deferred: canary');
     assert.equal(lost(), 1);

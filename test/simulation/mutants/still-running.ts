@@ -31,6 +31,6 @@ export const STILL_RUNNING: Mutant[] = [
   ["a peer's ledger", 'plan/ownership/foreign', ' ?? peersLedger(...facts)', '', PEERS],
   ['an unreadable ledger, by hand', 'plan/ownership/clues', 'if (unread) {', 'if (false) {', PEERS],
   ['an unreadable ledger, by tag', 'plan/verdict', 'claimedBy?.failure &&', 'false &&', PEERS],
-  ['a stopping API has a minute', 'ledger/signs', 'API_STOPS_WITHIN = MINUTE', 'API_STOPS_WITHIN = HOUR', HOLDS],
+  ['a stopping API has a minute', 'ledger/signs', 'API_STOPS_WITHIN = MINUTE', 'API_STOPS_WITHIN = 60 * MINUTE', HOLDS],
   ['a stopping API misses two probes', 'plan/grace', '+ SILENCE_AFTER_STOPPING', '+ 0', HOLDS],
 ].map(([name, file, find, put, test]) => ({ name: `running: ${name}`, file: `src/${file}.ts`, find, put, test }));
