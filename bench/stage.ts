@@ -57,10 +57,10 @@ export class Stage {
   async fillArchive() {
     if (this.hasArchive) return;
     const [first] = this.inState('dead');
-    // A record is not archived while its cluster has machines.
+    // A record is not archived while its cluster has machines, or before the counters have the end of its teardown.
     await this.aws.load({ ...this.fleet, only: [first.infraID] }, { dead: 3, machines: 0 }, { instant: true });
     const passes = [];
-    for (const flags of [[], ['--retention', '0']])
+    for (const flags of [[], [], ['--retention', '0']])
       passes.push(await this.run('reaper', [...REAP, ...NO_GUARDS, ...flags]));
     const [record] = await this.kube.records(first.infraID);
     assert.ok(JSON.parse(record.value).spec.archivedAt, 'the record must be archived');
