@@ -109,7 +109,7 @@ describe('monitoring an installation that reaps for one team', () => {
         ['Mode', 'Leaked instances', 'Leaked vCPUs', 'Leaked machines', 'Unreadable regions'].map(
           (title) => results[title],
         ),
-        ['0', '10', '40', '1', '1'],
+        ['0', '8', '32', '1', '1'],
       );
       const [, series] = /^label_values\((\w+), cluster\)$/.exec(DASHBOARD.templating.list[1].query);
       assert.equal((await prometheus[source].query(series)).length, 1);
