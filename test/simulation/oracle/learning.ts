@@ -13,12 +13,15 @@ export function listed(witness: Witness, clusters) {
     const present = clusters.filter((cluster) => cluster.infraID === infraID);
     const indexes = present.map(({ uid }) => versions.findLastIndex(({ life }) => life.uid === uid));
     witness.shown.set(infraID, { index: Math.max(-1, ...indexes), life: oracle.latestLife(infraID) });
-    if (!witness.mayWrite(infraID) || !witness.told.has('records')) continue;
+    if (!witness.mayWrite(infraID)) continue;
+    // The list for overdue gates comes before the records, and may be the last that shows a pause.
+    if (indexes.some((index) => versions[index].paused)) memory.inDoubt = true;
+    if (!witness.told.has('records')) continue;
 
     for (const [at, index] of indexes.entries()) {
-      const { life, paused } = versions[index];
+      const { life } = versions[index];
       memory.listed.add(versions[index]);
-      if (paused || life.index < oracle.latestLife(infraID)) memory.inDoubt = true;
+      if (life.index < oracle.latestLife(infraID)) memory.inDoubt = true;
       if (life.deletedAt === undefined) continue;
       memory.of(life).graceFrom = life.deletedAt;
       if (present[at].finalizers.join() === GATE) memory.of(life).teardownOver = true;
