@@ -181,6 +181,8 @@ export class Witness {
       oracle.heardAnswering.add(args[0]);
       const infraID = INFRA_IDS.find((one) => endpointOf(one) === args[0]);
       if (world.clock.now() >= world.unserved.get(infraID)?.at + API_DIES_WITHIN) doubt(infraID);
+      // A cluster that was made since the list answers just as the old one would from elsewhere.
+      if (infraID && this.shown.get(infraID)?.life !== oracle.latestLife(infraID)) doubt(infraID);
     }
     if (name === 'suspension') tell(name, world.isBraked());
     if (name === 'karpenterPolls') {
