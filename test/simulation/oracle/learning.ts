@@ -14,18 +14,27 @@ export function listed(witness: Witness, clusters) {
     const indexes = present.map(({ uid }) => versions.findLastIndex(({ life }) => life.uid === uid));
     witness.shown.set(infraID, { index: Math.max(-1, ...indexes), life: oracle.latestLife(infraID) });
     if (!witness.mayWrite(infraID)) continue;
-    // The list for overdue gates comes before the records, and may be the last that shows a pause.
-    if (indexes.some((index) => versions[index].paused)) memory.inDoubt = true;
+
+    for (const [at, index] of indexes.entries()) {
+      const { life, paused } = versions[index];
+      // The list for overdue gates comes before the records. It is recorded only for a cluster whose gate opens.
+      const mayBeOverdue = life.deletedAt !== undefined && present[at].finalizers.includes(GATE);
+      if (!witness.told.has('records') && !mayBeOverdue) continue;
+      memory.listed.add(versions[index]);
+      if (paused || life.index < oracle.latestLife(infraID)) memory.inDoubt = true;
+    }
     if (!witness.told.has('records')) continue;
 
     for (const [at, index] of indexes.entries()) {
       const { life } = versions[index];
-      memory.listed.add(versions[index]);
-      if (life.index < oracle.latestLife(infraID)) memory.inDoubt = true;
       if (life.deletedAt === undefined) continue;
       memory.of(life).graceFrom = life.deletedAt;
       if (present[at].finalizers.join() === GATE) memory.of(life).teardownOver = true;
     }
+    // What a life launched that no list showed looks just like the launches of the recorded one, from elsewhere.
+    const shownLives = new Set([...memory.listed].map(({ life }) => life));
+    const isMissed = ({ life }) => life.index > versions[memory.stored]?.life.index && !shownLives.has(life);
+    if (versions.some((version) => version.life.deletedAt !== undefined && isMissed(version))) memory.inDoubt = true;
     for (const { life } of versions) if (life.deletedAt) memory.of(life).graceFrom ??= world.clock.now();
   }
 }
