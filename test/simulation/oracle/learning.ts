@@ -15,11 +15,11 @@ export function listed(witness: Witness, clusters) {
     witness.shown.set(infraID, { index: Math.max(-1, ...indexes), life: oracle.latestLife(infraID) });
     if (!witness.mayWrite(infraID)) continue;
 
-    for (const [at, index] of indexes.entries()) {
+    // The list for overdue gates comes before the records. It is recorded only for an infraID whose gate opens.
+    const mayBeOverdue = present.some((one) => one.deletionTimestamp && one.finalizers.includes(GATE));
+    if (!witness.told.has('records') && !mayBeOverdue) continue;
+    for (const index of indexes) {
       const { life, paused } = versions[index];
-      // The list for overdue gates comes before the records. It is recorded only for a cluster whose gate opens.
-      const mayBeOverdue = life.deletedAt !== undefined && present[at].finalizers.includes(GATE);
-      if (!witness.told.has('records') && !mayBeOverdue) continue;
       memory.listed.add(versions[index]);
       if (paused || life.index < oracle.latestLife(infraID)) memory.inDoubt = true;
     }
@@ -31,10 +31,10 @@ export function listed(witness: Witness, clusters) {
       memory.of(life).graceFrom = life.deletedAt;
       if (present[at].finalizers.join() === GATE) memory.of(life).teardownOver = true;
     }
-    // What a life launched that no list showed looks just like the launches of the recorded one, from elsewhere.
-    const shownLives = new Set([...memory.listed].map(({ life }) => life));
-    const isMissed = ({ life }) => life.index > versions[memory.stored]?.life.index && !shownLives.has(life);
-    if (versions.some((version) => version.life.deletedAt !== undefined && isMissed(version))) memory.inDoubt = true;
+    // What a life launched that went unrecorded looks just like the launches of the recorded one, from elsewhere.
+    const isMissed = ({ life }) =>
+      life.index > versions[memory.stored]?.life.index && !present.some(({ uid }) => uid === life.uid);
+    if (versions.some(isMissed)) memory.inDoubt = true;
     for (const { life } of versions) if (life.deletedAt) memory.of(life).graceFrom ??= world.clock.now();
   }
 }
