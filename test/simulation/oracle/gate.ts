@@ -2,6 +2,7 @@
 import { canLaunch } from '../actors/karpenter.ts';
 import { DESTROY, GATE, isMachine, placeOf } from '../world.ts';
 import { isEnforced } from './controls.ts';
+import { mayLookLikeFight } from './fight.ts';
 import { isOwedKind, isOwedTo, unheld } from './liveness.ts';
 import { isKept } from './rules.ts';
 import type { Witness } from './witness.ts';
@@ -43,6 +44,8 @@ export function judgeFinalizers(witness: Witness, before, finalizers: string[]) 
   if (world.changedAt.get(infraID) > witness.startTick) return;
   const proof = unheld(oracle, infraID, settings);
   if (proof?.place !== placeOf(before) || !isOwedTo(oracle, infraID, settings)) return;
+  // The hold of a cluster that has relaunched outlasts its control plane, and no gate waits for a held cluster.
+  if (mayLookLikeFight(oracle, infraID)) return;
   const isWaiting = (thing) => isMachine(thing) && isOwedKind(thing.kind, proof, settings);
   const left = world.leftOf(infraID, before).filter(isWaiting);
   if (left.some((thing) => !isKept(world.resource(thing).tags))) object('gate-early');
