@@ -134,7 +134,6 @@ export class Oracle {
   /** All that was written to the record since the backup is lost. */
   restored(infraID: string) {
     this.memories.set(infraID, Object.assign(new Memory(), { isRestored: true }));
-    for (const found of [this.foundUnserved, this.foundStopped]) found.delete(this.world.unserved.get(infraID));
   }
 
   latestLife(infraID: string) {
