@@ -18,7 +18,7 @@ import type { Ledger } from './store/ledger.ts';
 import { recordLastSeen } from './store/update.ts';
 
 /** The most that a slow ledger may delay the overdue gates of a pass. */
-const LAST_WORDS_WITHIN = 5 * SECOND;
+const RECORD_WITHIN = 5 * SECOND;
 
 /**
  * Writes the list that `edit` gives, and says whether it did. The write names the version that was read, so a
@@ -94,9 +94,7 @@ export async function openOverdueGates(
   const overdue = selected.filter((cluster) => mustOpen(cluster, settings, clock.now()));
 
   // The HostedCluster may go with the gate, and its pause or opt-out must outlast a crash of this pass.
-  const kube = pass.ports.kube(
-    pass.deadline(LAST_WORDS_WITHIN, 'recording a cluster before its gate opens', pass.stop),
-  );
+  const kube = pass.ports.kube(pass.deadline(RECORD_WITHIN, 'recording a cluster before its gate opens', pass.stop));
   const unrecorded: LastSeen[] = [];
   const remember = async (infraID: string): Promise<ClusterRecord | undefined> => {
     const seen = { infraID, clusters: all.filter((one) => one.infraID === infraID) };
